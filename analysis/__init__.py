@@ -1,0 +1,1 @@
+"""Statistics on batches of traces, and trace files."""

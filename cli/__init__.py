@@ -1,0 +1,1 @@
+"""Arguments in; tables, progress and exit codes out."""

@@ -1,0 +1,1 @@
+"""Design files, the jobs behind the commands, batches, studies and reports."""

@@ -1,0 +1,66 @@
+"""What a command returns: its JSON object, and a document for the terminal and the report."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Literal
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+Tone = Literal["plain", "good", "warning", "bad"]
+
+
+@dataclass(frozen=True)
+class Heading:
+    text: str
+
+
+@dataclass(frozen=True)
+class Text:
+    """A paragraph. It is never read as markup."""
+
+    text: str
+    tone: Tone = "plain"
+
+
+@dataclass(frozen=True)
+class Table:
+    """Rows of text. Without ``columns`` it is a list of labels and values."""
+
+    rows: Sequence[Sequence[str]]
+    columns: Sequence[str] = ()
+    title: str = ""
+
+
+@dataclass(frozen=True)
+class Plot:
+    """A figure, drawn only when a report is written. ``size`` is in inches."""
+
+    title: str
+    draw: Callable[["Figure"], None]
+    size: tuple[float, float] = (9.0, 3.0)
+
+
+@dataclass(frozen=True)
+class Excerpt:
+    """Source lines around ``source``, which is ``path:line``."""
+
+    source: str
+    caption: str = ""
+
+
+Block = Heading | Text | Table | Plot | Excerpt
+
+
+@dataclass
+class Outcome:
+    """``summary`` is printed and opens the report; ``details`` are for the report alone.
+
+    ``data`` is the JSON object without ``schema``, which is added for every command.
+    """
+
+    title: str
+    data: dict[str, Any]
+    summary: list[Block] = field(default_factory=list)
+    details: list[Block] = field(default_factory=list)
+    exit_code: int = 0

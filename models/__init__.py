@@ -1,0 +1,1 @@
+"""The physics: delays, energy per toggle, static power and the measurement chain."""

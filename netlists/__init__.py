@@ -1,0 +1,1 @@
+"""RTL or gates, and a cell library, into one immutable netlist."""

@@ -1,0 +1,137 @@
+"""What a library says of its cells: function, state, timing and energy, in SI units."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Literal
+
+
+@dataclass(frozen=True)
+class Function:
+    """A Boolean function as a truth table.
+
+    Bit ``i`` of ``table`` is the result when argument ``k`` equals bit ``k`` of ``i``.
+    An argument is the name of an input pin or of a state, or another function: wide functions
+    such as a RAM's read port nest, so that no table has more than 12 arguments.
+    """
+
+    table: int
+    args: tuple["str | Function", ...] = ()
+
+    def variables(self) -> tuple[str, ...]:
+        """The pins and states that it reads, each once, in order of appearance."""
+        names: dict[str, None] = {}
+        for arg in self.args:
+            names.update(dict.fromkeys((arg,) if isinstance(arg, str) else arg.variables()))
+        return tuple(names)
+
+    def evaluate(self, values: Mapping[str, int]) -> int:
+        """The result for one value, 0 or 1, of each variable."""
+        bits = (values[arg] if isinstance(arg, str) else arg.evaluate(values) for arg in self.args)
+        return self.table >> sum(bit << position for position, bit in enumerate(bits)) & 1
+
+
+@dataclass(frozen=True)
+class State:
+    """One stored bit.
+
+    A flip-flop takes ``data`` when ``clock`` rises; a latch follows ``data`` while ``clock`` is 1.
+    ``clear`` and ``preset`` are asynchronous and active at 1. ``data`` may read states.
+    """
+
+    name: str
+    kind: Literal["flip-flop", "latch"]
+    clock: Function
+    data: Function
+    clear: Function | None = None
+    preset: Function | None = None
+    clear_wins: bool = True
+
+
+@dataclass(frozen=True)
+class Table:
+    """Values by input slew (rows, seconds) and load (columns, farads). An axis may have one entry."""
+
+    slews: tuple[float, ...]
+    loads: tuple[float, ...]
+    values: tuple[tuple[float, ...], ...]
+
+
+@dataclass(frozen=True)
+class Arc:
+    """Delay and output slew from one input pin; rise and fall are the output's."""
+
+    pin: str
+    kind: Literal["combinational", "rising_edge", "falling_edge", "clear", "preset"]
+    sense: Literal["positive", "negative", "both"]
+    rise_delay: Table | None
+    fall_delay: Table | None
+    rise_slew: Table | None
+    fall_slew: Table | None
+    when: Function | None = None
+
+
+@dataclass(frozen=True)
+class InternalEnergy:
+    """Joules spent inside the cell when a pin rises or falls, caused by ``pin`` if it is named."""
+
+    pin: str | None
+    rise: Table | None
+    fall: Table | None
+    when: Function | None = None
+
+
+@dataclass(frozen=True)
+class InputPin:
+    """An input. In the set-up tables, rows are this pin's slew and columns the clock's."""
+
+    name: str
+    rise_capacitance: float
+    fall_capacitance: float
+    energies: tuple[InternalEnergy, ...] = ()
+    rise_setup: Table | None = None
+    fall_setup: Table | None = None
+
+
+@dataclass(frozen=True)
+class OutputPin:
+    """An output, as a function of the cell's inputs and states."""
+
+    name: str
+    function: Function
+    arcs: tuple[Arc, ...] = ()
+    energies: tuple[InternalEnergy, ...] = ()
+    max_capacitance: float | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class CellType:
+    """A library cell, or a primitive with its parameters filled in (a LUT with its table).
+
+    ``area`` is in µm² and ``static_power`` in watts. A ``when`` condition may also read outputs.
+    """
+
+    name: str
+    inputs: tuple[InputPin, ...]
+    outputs: tuple[OutputPin, ...]
+    states: tuple[State, ...] = ()
+    area: float = 0.0
+    static_power: float = 0.0
+    static_power_when: tuple[tuple[Function, float], ...] = ()
+    parameters: tuple[tuple[str, str], ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Library:
+    """A target's cells and corner.
+
+    ``wire_capacitance`` lists (fan-out, farads) from the default wire-load model, and is empty
+    where the library has none. ``gate_area`` is the smallest two-input NAND's, in µm².
+    """
+
+    name: str
+    kind: Literal["asic", "fpga"]
+    voltage: float
+    temperature: float
+    cells: Mapping[str, CellType]
+    gate_area: float
+    wire_capacitance: tuple[tuple[float, float], ...] = ()

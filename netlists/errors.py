@@ -1,0 +1,9 @@
+"""The two ways in which a job ends without a result."""
+
+
+class InputError(ValueError):
+    """Bad usage or bad input (exit 2). The message says where, why, and what to do."""
+
+
+class NoVerdictError(RuntimeError):
+    """No verdict can be given (exit 3): wrong outputs, no activity, or a tool failed."""

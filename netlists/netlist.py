@@ -1,0 +1,110 @@
+"""The flat, immutable netlist that every other part reads."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .cells import CellType, Library
+
+LOW, HIGH = 0, 1
+"""The nets that hold the two constants."""
+
+
+@dataclass(frozen=True)
+class Port:
+    """A top-level port, with its nets from the least significant bit up."""
+
+    name: str
+    direction: Literal["input", "output"]
+    nets: tuple[int, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Netlist:
+    """Cells and nets, numbered from 0.
+
+    The pins of cell ``c`` are ``pin_net[pin_start[c]:pin_start[c + 1]]``: its type's inputs, then
+    its outputs. Every net but ``LOW`` and ``HIGH`` has one driver, an input port or a cell's
+    output. An open input reads ``LOW``, and an open output has a net of its own.
+
+    ``net_names`` are RTL names where one exists (``u3.s4[1]``). ``cell_instances`` are paths of
+    module instances (``u3``, or empty at the top), and ``cell_sources`` are ``path:line``, or empty.
+    ``initial`` gives the states that do not start at 0: bit ``k`` of a cell's entry is state ``k``.
+    ``notes`` are sentences that a report must show, such as which flip-flops were merged.
+    """
+
+    top: str
+    library: Library
+    ports: Mapping[str, Port]
+    types: tuple[CellType, ...]
+    cell_type: NDArray[np.int32]
+    pin_start: NDArray[np.int64]
+    pin_net: NDArray[np.int32]
+    net_names: tuple[str, ...]
+    cell_names: tuple[str, ...]
+    cell_instances: tuple[str, ...]
+    cell_sources: tuple[str, ...]
+    initial: Mapping[int, int] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()
+
+    @property
+    def cell_count(self) -> int:
+        return len(self.cell_type)
+
+    @property
+    def net_count(self) -> int:
+        return len(self.net_names)
+
+    def type_of(self, cell: int) -> CellType:
+        return self.types[self.cell_type[cell]]
+
+    def inputs_of(self, cell: int) -> NDArray[np.int32]:
+        start = self.pin_start[cell]
+        return self.pin_net[start : start + len(self.type_of(cell).inputs)]
+
+    def outputs_of(self, cell: int) -> NDArray[np.int32]:
+        start = self.pin_start[cell] + len(self.type_of(cell).inputs)
+        return self.pin_net[start : self.pin_start[cell + 1]]
+
+    @cached_property
+    def input_nets(self) -> NDArray[np.int32]:
+        """The nets of all input ports, the clock included, in the order of ``ports``."""
+        inputs = [port for port in self.ports.values() if port.direction == "input"]
+        return np.array([net for port in inputs for net in port.nets], np.int32)
+
+    @cached_property
+    def pin_cell(self) -> NDArray[np.int32]:
+        """The cell of each pin."""
+        return np.repeat(np.arange(self.cell_count, dtype=np.int32), np.diff(self.pin_start))
+
+    @cached_property
+    def pin_is_output(self) -> NDArray[np.bool_]:
+        inputs = np.array([len(kind.inputs) for kind in self.types], np.int64)[self.cell_type]
+        return np.arange(len(self.pin_net)) >= (self.pin_start[:-1] + inputs)[self.pin_cell]
+
+    @cached_property
+    def driver(self) -> NDArray[np.int32]:
+        """The cell that drives each net, or -1 for constants and inputs."""
+        cells = np.full(self.net_count, -1, np.int32)
+        cells[self.pin_net[self.pin_is_output]] = self.pin_cell[self.pin_is_output]
+        return cells
+
+    @cached_property
+    def arc_start(self) -> NDArray[np.int64]:
+        """Where each cell's entries begin in an array with one entry per delay arc.
+
+        A cell has one row per output. A row has one entry per input, then one for its states.
+        """
+        sizes = [len(kind.outputs) * (len(kind.inputs) + 1) for kind in self.types]
+        return np.concatenate([[0], np.cumsum(np.array(sizes, np.int64)[self.cell_type])])
+
+    @cached_property
+    def cells_by_type(self) -> tuple[NDArray[np.int64], ...]:
+        """For each entry of ``types``, its cells."""
+        order = np.argsort(self.cell_type, kind="stable")
+        bounds = np.searchsorted(self.cell_type[order], np.arange(len(self.types) + 1))
+        return tuple(order[bounds[index] : bounds[index + 1]] for index in range(len(self.types)))
