@@ -1,0 +1,1 @@
+"""Small masked designs with textbook flaws, each beside its repaired twin."""

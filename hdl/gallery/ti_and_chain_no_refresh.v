@@ -1,0 +1,24 @@
+// BROKEN: ti_and_chain without the refresh between its two ANDs.
+//
+// Flaw: the sharing of a & b is not uniform, so two of its shares tell of a and b.
+module ti_and_chain_no_refresh (
+  input  wire       clk_i,
+  input  wire [2:0] a_sh_i,
+  input  wire [2:0] b_sh_i,
+  input  wire [2:0] c_sh_i,
+  input  wire [1:0] rnd_i,
+  output wire [2:0] z_sh_o
+);
+  wire [2:0] ab_sh, abc_sh;
+  reg  [2:0] ab_q, abc_q;
+
+  ti_product u_ab (.a_sh_i(a_sh_i), .b_sh_i(b_sh_i), .z_sh_o(ab_sh));
+  ti_product u_abc (.a_sh_i(ab_q), .b_sh_i(c_sh_i), .z_sh_o(abc_sh));
+
+  always @(posedge clk_i) begin
+    ab_q  <= ab_sh;  // flaw
+    abc_q <= abc_sh ^ {^rnd_i, rnd_i};
+  end
+
+  assign z_sh_o = abc_q;
+endmodule
