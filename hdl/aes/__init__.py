@@ -1,0 +1,1 @@
+"""AES-128: full width, byte-serial, and as a threshold implementation."""

@@ -1,0 +1,1 @@
+"""Masking gadgets and control logic that the cores share."""

@@ -1,0 +1,1 @@
+"""PRESENT-80: unprotected, and as three-share threshold implementations."""
