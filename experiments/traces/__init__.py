@@ -1,0 +1,1 @@
+"""Jobs on traces, stored or simulated: TVLA, CPA, export and comparison."""
