@@ -57,6 +57,7 @@ class Outcome:
     """``summary`` is printed and opens the report; ``details`` are for the report alone.
 
     ``data`` is the JSON object without ``schema``, which is added for every command.
+    ``files`` maps a file's name to what makes its text; it is written beside the report.
     """
 
     title: str
@@ -64,3 +65,4 @@ class Outcome:
     summary: list[Block] = field(default_factory=list)
     details: list[Block] = field(default_factory=list)
     exit_code: int = 0
+    files: dict[str, Callable[[], str]] = field(default_factory=dict)

@@ -6,6 +6,8 @@ from hypothesis import HealthCheck, settings
 
 from tests.support import OSU018
 
+os.environ["TOGGLESCOPE_DEBUG"] = "1"
+
 DEBIAN_PACKAGES = {"sta": "opensta", "osu018": "qflow-tech-osu018"}
 
 settings.register_profile(

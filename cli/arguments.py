@@ -1,0 +1,100 @@
+"""Derive the command line from the commands' option models."""
+
+import argparse
+import types
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal, NoReturn, Union, get_args, get_origin
+
+from pydantic.fields import FieldInfo
+
+from ..experiments.options import BaseOptions, Flag
+from ..experiments.runner import command_names, load_command, parse_options, subjects_of, suggestion
+from ..netlists.errors import InputError
+
+_DESCRIPTION = "From RTL to glitch-aware power traces, a leakage verdict and energy per bit."
+_EXIT_CODES = "exit codes: 0 no leak detected, 1 a leak, 2 bad input, 3 no verdict can be given"
+_FIRST_IN_HELP = ("check", "leak", "verify", "power")
+
+
+@dataclass(frozen=True)
+class Request:
+    command: str
+    subjects: list[str]
+    options: BaseOptions
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message}. See '{self.prog} --help'.")
+
+
+def overview() -> str:
+    """The text of ``togglescope --help``."""
+    names = [name for name in _FIRST_IN_HELP if name in command_names()]
+    names += sorted(set(command_names()) - set(names))
+    rows = [f"  {name:<11} {(load_command(name).__doc__ or '').splitlines()[0]}" for name in names]
+    usage = "usage: togglescope COMMAND [ARGUMENTS] [--json]"
+    ending = "'togglescope COMMAND --help' lists a command's options."
+    return "\n".join([usage, "", _DESCRIPTION, "", "commands:", *rows, "", ending, _EXIT_CODES])
+
+
+def parse(command: str, arguments: Sequence[str]) -> Request:
+    """Raises ``InputError`` for bad usage, and ``SystemExit`` once it has printed the help."""
+    module = load_command(command)
+    parser = _Parser(
+        prog=f"togglescope {command}",
+        description=module.__doc__,
+        epilog=_EXIT_CODES,
+        allow_abbrev=False,
+        argument_default=argparse.SUPPRESS,
+    )
+    subjects = subjects_of(module)
+    for subject in subjects:
+        parser.add_argument(subject.removesuffix("..."), nargs="+" if "..." in subject else 1)
+    parser.add_argument("--json", action="store_true", help="print one JSON object and no more")
+    fields: dict[str, FieldInfo] = module.Options.model_fields
+    for name, field in fields.items():
+        _add_option(parser, name, field)
+
+    namespace, unknown = parser.parse_known_args(arguments)
+    if unknown and unknown[0].startswith("-"):
+        flag = unknown[0].partition("=")[0]
+        raise InputError(f"{command} has no option {flag}. {suggestion(flag, map(_flag, fields))}")
+    if unknown:
+        parser.error(f"unexpected argument {unknown[0]!r}")
+    values = vars(namespace)
+    values.pop("json", None)
+    given = [word for subject in subjects for word in values.pop(subject.removesuffix("..."))]
+    return Request(command, given, parse_options(command, values, _flag))
+
+
+def _flag(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
+def _add_option(parser: argparse.ArgumentParser, name: str, field: FieldInfo) -> None:
+    flag = next((item for item in field.metadata if isinstance(item, Flag)), Flag())
+    names = [flag.short, _flag(name)] if flag.short else [_flag(name)]
+    kinds = _alternatives(field.annotation)
+    text = field.description or ""
+    default = field.default
+    if isinstance(default, str | int | float) and kinds != [bool] and "default" not in text:
+        text += f" (default: {default})"
+    settings: dict[str, Any] = {"dest": name, "help": text.replace("%", "%%")}
+    if kinds == [bool]:
+        settings["action"] = "store_true" if default is False else argparse.BooleanOptionalAction
+    else:
+        words = [str(w) for kind in kinds if get_origin(kind) is Literal for w in get_args(kind)]
+        settings["metavar"] = flag.metavar or "|".join(words) or name.upper()
+        if any(get_origin(kind) in (list, dict) or ... in get_args(kind) for kind in kinds):
+            settings["action"] = "append"
+    parser.add_argument(*names, **settings)
+
+
+def _alternatives(annotation: Any) -> list[Any]:
+    if get_origin(annotation) is Annotated:
+        return _alternatives(get_args(annotation)[0])
+    if get_origin(annotation) in (Union, types.UnionType):
+        return [kind for member in get_args(annotation) for kind in _alternatives(member)]
+    return [] if annotation is type(None) else [annotation]

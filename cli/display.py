@@ -1,0 +1,100 @@
+"""Show an outcome's summary, and the progress of long work, on the terminal."""
+
+import re
+import sys
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from ..experiments.outcome import Heading, Outcome, Table, Text
+from ..experiments.progress import Progress
+
+_STYLES = {"plain": "", "good": "bold green", "warning": "yellow", "bad": "bold red"}
+_SECONDS_BETWEEN_LINES = 15
+_PIPE_WIDTH = 400
+
+
+def printable(text: str) -> str:
+    """A name from a user's file must not steer the terminal."""
+    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]", "?", text)
+
+
+def show(outcome: Outcome) -> None:
+    import rich.table
+    from rich import box
+    from rich.console import Console
+
+    width = None if sys.stdout.isatty() else _PIPE_WIDTH
+    console = Console(markup=False, highlight=False, emoji=False, width=width)
+    for index, block in enumerate(outcome.summary):
+        if isinstance(block, Heading):
+            console.print("\n" * (index > 0) + printable(block.text), style="bold underline")
+        elif isinstance(block, Text):
+            console.print(printable(block.text), style=_STYLES[block.tone], soft_wrap=True)
+        elif isinstance(block, Table):
+            if block.title:
+                console.print(printable(block.title), style="italic")
+            lines = box.SIMPLE_HEAD if block.columns else None
+            table = rich.table.Table(box=lines, show_header=bool(block.columns), show_edge=False)
+            for name in block.columns or [""] * max(map(len, block.rows), default=0):
+                table.add_column(printable(name), overflow="fold")
+            for row in block.rows:
+                table.add_row(*map(printable, row))
+            console.print(table)
+    if "report" in outcome.data:
+        console.print(f"\nReport: {printable(outcome.data['report'])}", soft_wrap=True)
+
+
+@contextmanager
+def progress_display() -> Iterator[Progress]:
+    """A bar on standard error if that is a terminal, or else a line now and then."""
+    if not sys.stderr.isatty():
+        yield _Lines()
+        return
+    bar = _Bar()
+    with bar.display:
+        yield bar
+
+
+class _Bar(Progress):
+    def __init__(self) -> None:
+        from rich import progress
+        from rich.console import Console
+
+        self.display = progress.Progress(
+            progress.TextColumn("{task.description}", markup=False),
+            progress.BarColumn(),
+            progress.TaskProgressColumn(),
+            progress.TimeRemainingColumn(),
+            console=Console(stderr=True),
+            transient=True,
+            redirect_stdout=False,
+        )
+        self._task = self.display.add_task("Starting", total=None)
+
+    def start(self, label: str, total: float | None = None) -> None:
+        ended, self._task = self._task, self.display.add_task(printable(label), total=total)
+        self.display.remove_task(ended)
+
+    def advance(self, steps: float = 1) -> None:
+        self.display.advance(self._task, steps)
+
+
+class _Lines(Progress):
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self.start("")
+
+    def start(self, label: str, total: float | None = None) -> None:
+        self._label, self._total, self._done = printable(label), total, 0.0
+        self._began = self._printed = time.monotonic()
+
+    def advance(self, steps: float = 1) -> None:
+        with self._lock:
+            self._done += steps
+            now = time.monotonic()
+            if self._total and self._done and now - self._printed >= _SECONDS_BETWEEN_LINES:
+                self._printed, share = now, self._done / self._total
+                left = (now - self._began) * (1 / share - 1)
+                print(f"{self._label}: {share:.0%}, about {left:.0f} s left", file=sys.stderr)
