@@ -1,0 +1,1 @@
+"""PRINCE: round-based, unrolled, and eight threshold implementations with their S-boxes."""
