@@ -1,7 +1,7 @@
 """What a library says of its cells: function, state, timing and energy, in SI units."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 
@@ -49,7 +49,7 @@ class State:
 
 @dataclass(frozen=True)
 class Table:
-    """Values by input slew (rows, seconds) and load (columns, farads). An axis may have one entry."""
+    """Values by input slew (rows, seconds) and load (columns, farads); an axis may be one long."""
 
     slews: tuple[float, ...]
     loads: tuple[float, ...]
@@ -108,6 +108,8 @@ class CellType:
     """A library cell, or a primitive with its parameters filled in (a LUT with its table).
 
     ``area`` is in µm² and ``static_power`` in watts. A ``when`` condition may also read outputs.
+    ``other_pins`` are supplies and the like, which a netlist may connect to no effect. Synthesis
+    never picks a cell marked ``dont_use``.
     """
 
     name: str
@@ -118,6 +120,13 @@ class CellType:
     static_power: float = 0.0
     static_power_when: tuple[tuple[Function, float], ...] = ()
     parameters: tuple[tuple[str, str], ...] = ()
+    other_pins: tuple[str, ...] = ()
+    dont_use: bool = False
+
+    @property
+    def pin_names(self) -> tuple[str, ...]:
+        """The inputs, then the outputs: the order of a cell's pins in a netlist."""
+        return tuple(pin.name for pin in self.inputs) + tuple(pin.name for pin in self.outputs)
 
 
 @dataclass(frozen=True, eq=False)
@@ -126,6 +135,9 @@ class Library:
 
     ``wire_capacitance`` lists (fan-out, farads) from the default wire-load model, and is empty
     where the library has none. ``gate_area`` is the smallest two-input NAND's, in µm².
+    ``static_power`` is that of a whole device, in watts, and replaces the sum over its cells;
+    ``dynamic_scale`` multiplies all dynamic energy. ``unsupported`` says why a cell of the file is
+    not in ``cells``, and ``fingerprint`` identifies the file's content.
     """
 
     name: str
@@ -135,3 +147,7 @@ class Library:
     cells: Mapping[str, CellType]
     gate_area: float
     wire_capacitance: tuple[tuple[float, float], ...] = ()
+    static_power: float | None = None
+    dynamic_scale: float = 1.0
+    unsupported: Mapping[str, str] = field(default_factory=dict)
+    fingerprint: str = ""

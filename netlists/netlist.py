@@ -16,11 +16,23 @@ LOW, HIGH = 0, 1
 
 @dataclass(frozen=True)
 class Port:
-    """A top-level port, with its nets from the least significant bit up."""
+    """A top-level port, with its nets from the least significant bit up.
+
+    ``indices`` are the left and right bounds as declared, or None for a scalar or ``[n-1:0]``.
+    """
 
     name: str
     direction: Literal["input", "output"]
     nets: tuple[int, ...]
+    indices: tuple[int, int] | None = None
+
+    def bit_names(self) -> list[str]:
+        """The name of each bit, such as ``a[3]``, in the order of ``nets``."""
+        if self.indices is None and len(self.nets) == 1:
+            return [self.name]
+        left, right = self.indices or (len(self.nets) - 1, 0)
+        step = 1 if left >= right else -1
+        return [f"{self.name}[{index}]" for index in range(right, left + step, step)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,8 +44,8 @@ class Netlist:
     output. An open input reads ``LOW``, and an open output has a net of its own.
 
     ``net_names`` are RTL names where one exists (``u3.s4[1]``). ``cell_instances`` are paths of
-    module instances (``u3``, or empty at the top), and ``cell_sources`` are ``path:line``, or empty.
-    ``initial`` gives the states that do not start at 0: bit ``k`` of a cell's entry is state ``k``.
+    module instances (``u3``, or empty at the top), and ``cell_sources`` are ``path:line`` or empty.
+    ``initial`` gives the states that do not start at 0: bit ``k`` of an entry is state ``k``.
     ``notes`` are sentences that a report must show, such as which flip-flops were merged.
     """
 

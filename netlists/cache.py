@@ -1,0 +1,74 @@
+"""The folder of results that are keyed by content, and safe to share between processes."""
+
+import contextlib
+import hashlib
+import os
+import pickle
+import tempfile
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import TypeVar
+
+T = TypeVar("T")
+
+
+def cache_folder(*parts: str) -> Path:
+    """A folder under ``TOGGLESCOPE_CACHE``, or else the XDG cache, created for this user alone.
+
+    Where that cannot be written, a temporary folder stands in until the process ends.
+    """
+    base = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
+    root = Path(os.environ.get("TOGGLESCOPE_CACHE") or Path(base, "togglescope")).absolute()
+    folder = root.joinpath(*parts)
+    with contextlib.suppress(OSError):
+        root.mkdir(mode=0o700, parents=True, exist_ok=True)
+        folder.mkdir(parents=True, exist_ok=True)
+    if not (folder.is_dir() and os.access(folder, os.W_OK)):
+        folder = Path(_stand_in().name, *parts)
+        folder.mkdir(parents=True, exist_ok=True)
+    return folder
+
+
+@cache
+def _stand_in() -> "tempfile.TemporaryDirectory[str]":
+    return tempfile.TemporaryDirectory(prefix="togglescope-cache-")
+
+
+def digest(*parts: object) -> str:
+    """A key for bytes, and for values whose ``repr`` says all about them."""
+    state = hashlib.sha256()
+    for part in parts:
+        data = part if isinstance(part, bytes) else ascii(part).encode()
+        state.update(len(data).to_bytes(8, "little"))
+        state.update(data)
+    return state.hexdigest()[:32]
+
+
+@cache
+def code_digest(*patterns: str) -> str:
+    """A key for the files of this package that match, so that no entry outlives its code."""
+    here = Path(__file__).parent
+    return digest(*(path.read_bytes() for glob in patterns for path in sorted(here.glob(glob))))
+
+
+def write_atomically(path: Path, data: bytes) -> None:
+    """Write a file so that a reader sees all of it or none."""
+    scratch = path.with_name(f".{path.name}.{os.urandom(6).hex()}")
+    try:
+        scratch.write_bytes(data)
+        scratch.replace(path)
+    finally:
+        scratch.unlink(missing_ok=True)
+
+
+def cached(kind: str, key: str, compute: Callable[[], T]) -> T:
+    """The stored result for ``key``. A missing or damaged one is computed and stored."""
+    path = cache_folder(kind) / f"{key}.pickle"
+    with contextlib.suppress(Exception):
+        stored: T = pickle.loads(path.read_bytes())
+        return stored
+    result = compute()
+    with contextlib.suppress(OSError):
+        write_atomically(path, pickle.dumps(result, pickle.HIGHEST_PROTOCOL))
+    return result

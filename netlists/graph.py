@@ -1,0 +1,156 @@
+"""Questions about a netlist's structure: order, cones, loops and clocks."""
+
+from collections.abc import Callable, Iterable, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .arrays import Digraph, Indices, find_cycle
+from .cells import CellType, Function, State
+from .errors import InputError
+from .netlist import HIGH, LOW, Netlist
+
+Edges = tuple[NDArray[np.int32], NDArray[np.int32]]
+Paths = Callable[[State], Iterable[Function | None]]
+"""Which of a state's functions a change passes through on its way to the cell's outputs."""
+
+
+def _no_state(state: State) -> Iterable[Function | None]:
+    return ()
+
+
+def _triggers(state: State) -> Iterable[Function | None]:
+    return state.clock, state.clear, state.preset
+
+
+def _transparent(state: State) -> Iterable[Function | None]:
+    return (state.data,) if state.kind == "latch" else ()
+
+
+def _positions(kind: CellType, functions: Iterable[Function | None]) -> list[int]:
+    read = {name for function in functions if function for name in function.variables()}
+    return [position for position, pin in enumerate(kind.inputs) if pin.name in read]
+
+
+def net_edges(netlist: Netlist, paths: Paths = _no_state) -> Edges:
+    """Each (input net, output net) of a cell whose output's function reads that input."""
+    pairs = [np.zeros((2, 0), np.int32)]
+    for kind, cells in zip(netlist.types, netlist.cells_by_type, strict=True):
+        first = netlist.pin_start[cells]
+        for output, pin in enumerate(kind.outputs, len(kind.inputs)):
+            functions: list[Function | None] = [pin.function]
+            for state in kind.states:
+                if state.name in pin.function.variables():
+                    functions += paths(state)
+            for position in _positions(kind, functions):
+                pairs.append(netlist.pin_net[np.stack([first + position, first + output])])
+    tails, heads = np.concatenate(pairs, axis=1)
+    return tails, heads
+
+
+def net_levels(netlist: Netlist) -> NDArray[np.int32]:
+    """The number of gates on the longest path to each net; 0 for inputs and stored bits.
+
+    Raises InputError, which lists the path, for a combinational loop.
+    """
+    tails, heads = net_edges(netlist)
+    level = Digraph(netlist.net_count, tails, heads).levels()
+    if (level < 0).any():
+        raise loop_error([place(netlist, net) for net in find_cycle(tails, heads, level)])
+    return level
+
+
+def loop_error(places: Sequence[str]) -> InputError:
+    steps = list(dict.fromkeys(places))
+    path = " -> ".join([*steps[:8], *["..."] * (len(steps) > 8)])
+    return InputError(
+        f"combinational loop: {path} -> back to the start. Break it with a register, or write "
+        "the storage as a latch"
+    )
+
+
+def place(netlist: Netlist, net: int) -> str:
+    """A net's name, with the source line of its driver."""
+    cell = netlist.driver[net]
+    source = netlist.cell_sources[cell] if cell >= 0 else ""
+    return netlist.net_names[net] + (f" ({source})" if source else "")
+
+
+def combinational_order(netlist: Netlist) -> NDArray[np.int64]:
+    """All cells, each after the cells that drive the inputs its outputs read.
+
+    Plain flip-flops and latches read none, so they come first. Raises InputError for a loop.
+    """
+    outputs = netlist.pin_is_output
+    level = np.zeros(netlist.cell_count, np.int32)
+    np.maximum.at(level, netlist.pin_cell[outputs], net_levels(netlist)[netlist.pin_net[outputs]])
+    return np.argsort(level, kind="stable")
+
+
+def fan_in(netlist: Netlist, nets: Sequence[int] | Indices) -> NDArray[np.bool_]:
+    """The cone of ``nets``, back to and including inputs and stored bits, as a flag per net."""
+    tails, heads = net_edges(netlist)
+    return Digraph(netlist.net_count, heads, tails).reach(np.asarray(nets, np.int64))
+
+
+def fan_out(netlist: Netlist, nets: Sequence[int] | Indices) -> NDArray[np.bool_]:
+    """The nets that ``nets`` reach through gates alone, themselves included."""
+    return Digraph(netlist.net_count, *net_edges(netlist)).reach(np.asarray(nets, np.int64))
+
+
+def clock_pins(netlist: Netlist, kinds: Sequence[str] = ("flip-flop", "latch")) -> Indices:
+    """The pins that clock a flip-flop or enable a latch, as indices into ``pin_net``."""
+    pins = [np.zeros(0, np.int64)]
+    for kind, cells in zip(netlist.types, netlist.cells_by_type, strict=True):
+        clocks = [state.clock for state in kind.states if state.kind in kinds]
+        pins += [netlist.pin_start[cells] + position for position in _positions(kind, clocks)]
+    return np.concatenate(pins)
+
+
+def clock_network(netlist: Netlist, clock_net: int | None) -> NDArray[np.bool_]:
+    """A flag per net: the clock, and what lies between it and a flip-flop's or latch's clock pin.
+
+    That is the outputs of its buffers, inverters and gates, but not the enables of those gates.
+    """
+    if clock_net is None:
+        return np.zeros(netlist.net_count, bool)
+    network = fan_out(netlist, [clock_net]) & fan_in(netlist, netlist.pin_net[clock_pins(netlist)])
+    network[clock_net] = True
+    return network
+
+
+def check_clocking(netlist: Netlist, clock_net: int | None) -> None:
+    """Raise InputError, naming the place, unless one clock times every flip-flop.
+
+    That clock may be buffered, inverted and gated. Loops, also through clock, set and reset pins
+    or through latches that are always open together, are refused too.
+    """
+    net_levels(netlist)
+    sources = np.array([] if clock_net is None else [clock_net], np.int64)
+    timed = fan_out(netlist, sources)
+    timed[[LOW, HIGH]] = True
+    pins = clock_pins(netlist, ["flip-flop"])
+    clocked = np.zeros(netlist.cell_count, bool)
+    clocked[netlist.pin_cell[pins[timed[netlist.pin_net[pins]]]]] = True
+    for pin in pins[~clocked[netlist.pin_cell[pins]]][:1]:
+        raise _unrelated_clock(netlist, int(pin), clock_net)
+
+
+def _unrelated_clock(netlist: Netlist, pin: int, clock_net: int | None) -> InputError:
+    cell, net = netlist.pin_cell[pin], int(netlist.pin_net[pin])
+    source = netlist.cell_sources[cell]
+    start = f"{source + ': ' if source else ''}flip-flop {netlist.cell_names[cell]} is clocked by"
+    cone = fan_in(netlist, [net])
+    ports = [netlist.net_names[port] for port in netlist.input_nets if cone[port]]
+    if clock_net is None:
+        name = ports[0] if ports else "PORT"
+        return InputError(
+            f'{start} {netlist.net_names[net]}, but the design has no clock; add clock = "{name}" '
+            "to the design file"
+        )
+    origin = f"comes from the input {ports[0]}" if ports else "comes from a register"
+    return InputError(
+        f"{start} {place(netlist, net)}, which {origin}, not from the clock "
+        f"{netlist.net_names[clock_net]}. One clock is simulated, which may be gated, buffered or "
+        "inverted: use a clock enable, or test each clock domain by itself"
+    )
