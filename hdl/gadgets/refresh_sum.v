@@ -15,10 +15,10 @@ module refresh_sum #(
   output wire [    Shares*Width-1:0] z_sh_o
 );
   function automatic [Width-1:0] sum(input [(Shares-1)*Width-1:0] words);
-    integer i;
+    integer word;
     begin
       sum = {Width{1'b0}};
-      for (i = 0; i < Shares - 1; i = i + 1) sum = sum ^ words[i*Width +: Width];
+      for (word = 0; word < Shares - 1; word = word + 1) sum = sum ^ words[word*Width +: Width];
     end
   endfunction
 

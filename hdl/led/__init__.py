@@ -1,0 +1,1 @@
+"""LED-80: unprotected, and as three-share threshold implementations."""

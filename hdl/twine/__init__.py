@@ -1,0 +1,1 @@
+"""TWINE-80: unprotected, and as three-share threshold implementations."""
