@@ -1,0 +1,48 @@
+"""The delays that the engine simulates."""
+
+import numpy as np
+from numba import njit
+
+from ..netlists.netlist import Netlist
+from .annotations import Delays
+from .electrical import LAUNCH, NO_PATH, SIDE, ArcTable, Electrical, analyze
+from .reference import reference
+from .tables import Floats
+
+
+@njit(cache=True, nogil=True)
+def _mean_delays(arcs: ArcTable, edge_delay: Floats, missing_delay: float) -> Floats:
+    mean = np.full(len(edge_delay), missing_delay)
+    for cell in range(len(arcs.cell_type)):
+        kind = arcs.cell_type[cell]
+        # A state's delay is that of its clock arc, or failing one, of another arc through it.
+        for role in (SIDE, LAUNCH, -1):
+            for index in range(arcs.first[kind], arcs.first[kind + 1]):
+                row = arcs.rows[index]
+                if role not in (row[3], -1):
+                    continue
+                entry = arcs.arc_start[cell] + row[2]
+                total, count = 0.0, 0
+                for pair in range(4):
+                    if edge_delay[entry, pair >> 1, pair & 1] != NO_PATH:
+                        total += edge_delay[entry, pair >> 1, pair & 1]
+                        count += 1
+                if count:
+                    mean[entry if role < 0 else entry - row[0] + row[9]] = total / count
+    return mean
+
+
+def delays_of(electrical: Electrical) -> Delays:
+    """One delay per arc: the mean over the edges that it can carry."""
+    missing = reference(electrical.netlist.library).gate_delay
+    return Delays(
+        _mean_delays(electrical.arcs, electrical.edge_delay, missing),
+        electrical.wires.delay,
+        electrical.arrival.mean(axis=1),
+        electrical.clock_skew,
+    )
+
+
+def nominal_delays(netlist: Netlist, clock_net: int | None) -> Delays:
+    """Delays from the library, with estimated wires and an ideal clock."""
+    return delays_of(analyze(netlist, clock_net))

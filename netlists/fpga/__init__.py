@@ -1,0 +1,17 @@
+"""Xilinx FPGA targets: their parameters, primitives, synthesis and resource counts."""
+
+from .devices import DEVICES, Device
+from .primitives import PRIMITIVES, library, primitive
+from .resources import Resources, count_resources
+from .synthesis import synthesis_commands
+
+__all__ = [
+    "DEVICES",
+    "PRIMITIVES",
+    "Device",
+    "Resources",
+    "count_resources",
+    "library",
+    "primitive",
+    "synthesis_commands",
+]
