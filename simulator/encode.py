@@ -1,0 +1,149 @@
+"""Turn operations into machine code: drop the unused, sort the rest into runs, give out slots."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .instructions import COPY, READS, STOP, TOGGLE7, WRITES
+from .jit import kernel
+from .operations import HEADER, NEXT_VALUE, Ints
+from .stimulus import WORDS
+
+_SUMS, _COMMITS, _LEVELS = 1 << 22, 1 << 23, 1 << 24
+_OPCODES = 128
+
+
+def encode(
+    lists: list[Ints], fixed: int, commits: Ints, taps: Ints
+) -> tuple[NDArray[np.uint32], NDArray[np.uint32], int]:
+    """Returns the code, the word at which each of ``taps`` is left, and the number of slots.
+
+    Values under ``fixed`` keep the slot of their number. Each row of ``commits`` is a value and the
+    home in which it ends the cycle. ``taps`` stay readable after the cycle.
+    """
+    values = int(lists[-1][NEXT_VALUE])
+    overwritten = np.zeros(values, bool)
+    overwritten[commits[:, 1]] = True
+    taps = taps.copy()
+    at_risk = np.flatnonzero(overwritten[taps])
+    copies = np.stack([taps[at_risk], values + np.arange(len(at_risk))], axis=1)
+    taps[at_risk] = copies[:, 1]
+    moves = np.concatenate([copies, commits])
+    moves = np.hstack([np.tile([COPY, 0], (len(moves), 1)), moves]).astype(np.int32)
+    stream = np.concatenate([*(operations[HEADER:] for operations in lists), moves.ravel()])
+
+    pinned = np.zeros(values + len(copies), bool)
+    pinned[taps] = True
+    starts, keys = _sort_keys(stream, fixed, pinned)
+    code, slot, slots = _allocate(stream, starts[np.argsort(keys, kind="stable")], fixed, pinned)
+    return code, (slot[taps] * WORDS).astype(np.uint32), slots
+
+
+@kernel
+def _sort_keys(
+    stream: Ints, fixed: int, pinned: NDArray[np.bool_]
+) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    """Where the needed operations start, and keys that order them by chunk, level and opcode.
+
+    A run of one opcode has no branch to mispredict. It executes in order, so an operation may
+    follow its operand in the same run.
+    """
+    starts = np.empty(len(stream) // 4, np.int64)
+    count = at = 0
+    while at < len(stream):
+        starts[count] = at
+        count += 1
+        at += 2 + READS[stream[at]] + WRITES[stream[at]]
+
+    needed = pinned.copy()
+    needed[:fixed] = True
+    kept = count
+    for index in range(count - 1, -1, -1):
+        at = starts[index]
+        results = at + 2 + READS[stream[at]]
+        wanted = False
+        for word in range(results, results + WRITES[stream[at]]):
+            wanted |= needed[stream[word]]
+        if wanted:
+            kept -= 1
+            starts[kept] = at
+            for word in range(at + 2, results):
+                needed[stream[word]] = True
+
+    keys = np.empty(count - kept, np.int64)
+    # For a value, the key of the operation that makes it; for a home, that of its last reader.
+    made, read = np.zeros(len(pinned), np.int64), np.zeros(fixed, np.int64)
+    for index in range(len(keys)):
+        at = starts[kept + index]
+        opcode = stream[at]
+        results = at + 2 + READS[opcode]
+        after = 0
+        for word in range(at + 2, results):
+            after = max(after, made[stream[word]])
+        level = np.int64(stream[at + 1]) * _LEVELS + (_SUMS if opcode >= TOGGLE7 else 0)
+        if stream[results] < fixed:
+            chunk = max(after, read[stream[results]]) // _OPCODES // _LEVELS
+            keys[index] = (chunk * _LEVELS + _COMMITS) * _OPCODES + opcode
+            continue
+        level = max(level, after // _OPCODES + (after % _OPCODES > opcode))
+        key = keys[index] = level * _OPCODES + opcode
+        for word in range(at + 2, results):
+            if stream[word] < fixed:
+                read[stream[word]] = max(read[stream[word]], key)
+        for word in range(results, results + WRITES[opcode]):
+            made[stream[word]] = key
+    return starts[kept:count], keys
+
+
+@kernel
+def _allocate(
+    stream: Ints, starts: NDArray[np.int64], fixed: int, pinned: NDArray[np.bool_]
+) -> tuple[NDArray[np.uint32], Ints, int]:
+    """The slot freed last is given out first, since it is the likeliest to be in the cache."""
+    last_read = np.full(len(pinned), -1, np.int32)
+    for index, at in enumerate(starts):
+        for word in range(at + 2, at + 2 + READS[stream[at]]):
+            last_read[stream[word]] = index
+
+    code = np.empty(len(stream) + 2, np.uint32)
+    slot = np.arange(len(pinned)).astype(np.int32)
+    borrowed = np.zeros(len(pinned), np.bool_)
+    free = np.empty(len(pinned), np.int32)
+    slots, free_count, end, header = fixed, 0, 0, -1
+    for index, at in enumerate(starts):
+        opcode = stream[at]
+        if header < 0 or code[header] != opcode:
+            header = end
+            code[end], code[end + 1] = opcode, 0
+            end += 2
+        code[header + 1] += 1
+        results = at + 2 + READS[opcode]
+        following = results + WRITES[opcode]
+        commits = stream[results] < fixed
+        for word in range(at + 2, results):
+            value = stream[word]
+            code[end] = slot[value] * WORDS
+            end += 1
+            if borrowed[value] and (commits or last_read[value] == index):
+                borrowed[value] = False
+                free[free_count] = slot[value]
+                free_count += 1
+                if commits:
+                    slot[value] = stream[results]
+        for word in range(results, following):
+            value = stream[word]
+            if not commits:
+                if free_count:
+                    free_count -= 1
+                    slot[value] = free[free_count]
+                else:
+                    slot[value] = slots
+                    slots += 1
+                borrowed[value] = not pinned[value]
+            code[end] = slot[value] * WORDS
+            end += 1
+        for word in range(results, following):
+            if borrowed[stream[word]] and last_read[stream[word]] < 0:
+                free[free_count] = slot[stream[word]]
+                free_count += 1
+    code[end], code[end + 1] = STOP, 0
+    return code[: end + 2].copy(), slot, slots
