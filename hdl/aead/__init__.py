@@ -1,0 +1,1 @@
+"""The streaming interface of the authenticated ciphers, and what their models share."""

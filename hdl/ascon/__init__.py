@@ -1,0 +1,1 @@
+"""Ascon-128 v1.2: unprotected, and masked at first order."""

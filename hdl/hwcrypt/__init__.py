@@ -1,0 +1,1 @@
+"""HWCRYPT: the 2PRG stream cipher, polynomial re-keying and ISAP."""
