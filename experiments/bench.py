@@ -1,0 +1,294 @@
+"""A netlist on its test bench: bound to a design file, checked, and ready to be driven."""
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..netlists.errors import InputError, NoVerdictError
+from ..netlists.netlist import Netlist
+from ..netlists.sources import Sources
+from ..simulator.stimulus import LANES, Words
+from .design import Design, load_design
+from .design.fields import MAX_BITS, suggestion
+from .options import DesignOptions, MaskOptions
+from .progress import Progress
+from .stimulus.answers import check_model, check_streams, vector_trials
+from .stimulus.batch import Batch, Groups
+from .stimulus.pacing import Pace, find_pace
+from .stimulus.pilot import Trial, observe, run_to_end, waits
+from .stimulus.plan import Plan, Schedule
+from .stimulus.slices import PerTrace, as_bytes
+from .stimulus.values import fixed_sets
+from .stimulus.wiring import Wiring
+
+if TYPE_CHECKING:
+    from ..simulator.engine import Simulator
+
+_MODEL_TRACES = 16
+_TRACES_IF_LATENCY_VARIES = 16 * LANES
+_LENGTH = ".bytes"
+
+
+class Bench:
+    """It draws batches of stimulus, from any number of threads, and it pickles.
+
+    ``latency`` is the number of cycles of an operation. Of them, ``cycles`` are recorded, from
+    cycle ``first_cycle`` on. ``fixed_values`` has the tested inputs' values in each fixed group.
+    ``notes`` are sentences that a report should show.
+    """
+
+    def __init__(self, design: Design, netlist: Netlist, *, masks: bool = True) -> None:
+        self.design, self.netlist, self.masks = design, netlist, masks
+        self.wiring = wiring = Wiring(design, netlist)
+        self.clock = None if wiring.clock is None else int(wiring.ports.nets[wiring.clock])
+        self._fixed = fixed_sets(wiring)
+        shown = [name for name, it in design.inputs.items() if it.tested or len(it.fixed) > 1]
+        self.fixed_values = [{name: values[name] for name in shown} for values in self._fixed]
+        self.latency = design.cycles
+        self.latency_varies = False
+        self.notes: list[str] = []
+        self._plans: dict[tuple[Schedule, bool], Plan] = {}
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**{k: v for k, v in vars(self).items() if k != "simulator"}, "_plans": {}}
+
+    @cached_property
+    def simulator(self) -> "Simulator":
+        """The netlist without delays."""
+        from ..simulator.engine import Simulator
+
+        return Simulator(self.netlist, self.clock)
+
+    @cached_property
+    def pace(self) -> Pace:
+        """How operations follow one another."""
+        pace = find_pace(self.design, self.netlist, self.simulator, self.latency)
+        self.notes += pace.notes
+        return pace
+
+    @property
+    def first_cycle(self) -> int:
+        return self.design.window.from_cycle
+
+    @property
+    def cycles(self) -> int:
+        last = self.design.window.to_cycle
+        latency = self.pace.latency if self.design.previous else self.latency
+        return (latency if last is None else last + 1) - self.first_cycle
+
+    @property
+    def cycles_per_operation(self) -> int:
+        return self.pace.period
+
+    @property
+    def bits(self) -> int:
+        """The bits that one operation processes."""
+        data = (wired.bits for wired in self.wiring.inputs.values() if wired.spec.role == "data")
+        return self.design.bits or sum(data)
+
+    def constants(self, fixed: int = 0) -> dict[str, int]:
+        """The values of all data and key inputs in a fixed group."""
+        return dict(self._fixed[fixed])
+
+    def plan(self, *, paged: bool = True) -> Plan:
+        """The plan of ``stimulus``. Its ``variables`` tell values, masks and randomness apart."""
+        previous = self.design.previous
+        starts = self.pace.starts(previous + 1) if previous else (0,)
+        # Some traces of a long run will take longer than any of the pilot run.
+        needed = min(self.design.cycles, self.latency * (1 + self.latency_varies))
+        cycles = starts[-1] + max(needed, self.first_cycle + self.cycles)
+        return self._plan(
+            Schedule(cycles, starts, previous, bool(previous) and self.pace.resets), paged
+        )
+
+    def stimulus(
+        self,
+        seed: Sequence[int],
+        traces: int,
+        *,
+        fixed: int = 0,
+        groups: Groups = "mixed",
+        values: Mapping[str, PerTrace] | None = None,
+        masks: bool | None = None,
+        edit: Callable[[Words], None] | None = None,
+    ) -> Batch:
+        """Draw ``traces`` traces, a multiple of 512, with entry ``fixed`` of ``fixed_values``.
+
+        ``values`` overrides unshared inputs. ``edit`` may overwrite, in place, the rows that
+        ``plan(paged=False).variables`` lists; the shares are then made from them.
+        """
+        plan = self.plan(paged=edit is None)
+        batch = Batch(
+            plan,
+            seed,
+            traces,
+            fixed=self._fixed[fixed],
+            groups=groups,
+            values=values,
+            masks=self.masks if masks is None else masks,
+            edit=edit,
+        )
+        batch.lead_in += plan.schedule.starts[-1] + self.first_cycle
+        batch.cycles = self.cycles
+        return batch
+
+    def workload(self, seed: Sequence[int], traces: int, operations: int) -> Batch:
+        """Random operations back to back, recorded in steady state.
+
+        Each takes ``cycles_per_operation`` cycles. A trace keeps its random key throughout.
+        """
+        pace = self.pace
+        warm_up = -(-pace.latency // pace.period)
+        starts = pace.starts(warm_up + operations + 1)
+        plan = self._plan(Schedule(starts[-1], starts, None, pace.resets), True)
+        batch = Batch(plan, seed, traces, fixed=None, groups="random", masks=self.masks)
+        return batch.spanning(plan.reset_steps + starts[warm_up], operations * pace.period)
+
+    def sliced_outputs(self, batch: Batch) -> dict[str, Words]:
+        """The unshared outputs of a batch from ``stimulus``, each of shape ``(bits, words)``."""
+        earliest = self.pace.earliest if self.design.previous else 0
+        reading = observe(self.simulator, batch, earliest).reading
+        if reading.missing:
+            raise NoVerdictError(
+                f"{self.design.path}: in some traces, {reading.missing} did not come in time"
+            )
+        return reading.values
+
+    def outputs(self, batch: Batch) -> dict[str, NDArray[np.uint8]]:
+        """The same as big-endian bytes, each of shape ``(traces, bytes)``."""
+        return {name: as_bytes(rows) for name, rows in self.sliced_outputs(batch).items()}
+
+    def check(self, *, answers: bool = True) -> None:
+        """Find the latency, and check the known answers. Raises ``NoVerdictError``."""
+        design, wiring = self.design, self.wiring
+        if answers:
+            for _ in vector_trials(design, self.netlist, self.simulator):
+                pass
+        timed = any(it.spec.valid or it.spec.serial for it in wiring.outputs.values())
+        if not (waits(wiring) or timed or design.script or (answers and design.model)):
+            return
+        trials = [self._pilot(fixed, LANES, True) for fixed in range(len(self._fixed))]
+        if not self.masks:
+            trials.append(self._pilot(0, LANES, False))
+        for trial in trials if answers else ():
+            check_streams(trial)
+            check_model(trial, _MODEL_TRACES)
+        if waits(wiring):
+            self._set_latency(trials)
+
+    def _pilot(self, fixed: int, traces: int, masks: bool) -> Trial:
+        def draw(plan: Plan) -> Batch:
+            return Batch(plan, [fixed], traces, fixed=self._fixed[fixed], masks=masks)
+
+        return run_to_end(self.simulator, self.wiring, draw)
+
+    def _set_latency(self, trials: list[Trial]) -> None:
+        design = self.design
+        first = min(trial.reading.first_end for trial in trials)
+        last = max(trial.reading.last_end for trial in trials)
+        self.latency_varies = first != last
+        if self.latency_varies:
+            last = max(last, self._pilot(0, _TRACES_IF_LATENCY_VARIES, True).reading.last_end)
+            self.notes.append(
+                f"Operations end between cycles {first} and {last}; traces run until the last."
+            )
+        self.latency = last + 1
+        if design.done and not last and design.cycles > 1 and not (design.vectors or design.model):
+            raise NoVerdictError(
+                f"{design.place(('done',))}: {design.done.port} is already active in cycle 0, so "
+                "nothing would be recorded; if it is also active while the design is idle, write "
+                f'done = {{ port = "{design.done.port}", from_cycle = 1 }} or a later cycle'
+            )
+        if self.first_cycle > last:
+            raise design.error(("window",), f"begins after cycle {last}, in which operations end")
+
+    def _plan(self, schedule: Schedule, paged: bool) -> Plan:
+        if (schedule, paged) not in self._plans:
+            self._plans[schedule, paged] = Plan(self.wiring, schedule, paged=paged)
+        return self._plans[schedule, paged]
+
+
+def sources_of(design: Design, options: DesignOptions) -> Sources:
+    """What to synthesize, with the command line's parameters over the file's."""
+    if not design.sources:
+        raise design.error(("sources",), 'is missing: list the files, as in ["core.v"]')
+    given = {name: it for name, it in options.parameters.items() if not name.endswith(_LENGTH)}
+    parameters = design.parameters | given
+    sources = Sources(design.sources, design.top, parameters, design.include_dirs, design.defines)
+    try:
+        return sources.expanded()
+    except InputError as error:
+        raise design.error(("sources",), str(error)) from None
+
+
+def netlist_of(design: Design, options: DesignOptions, progress: Progress) -> Netlist:
+    """Synthesize a design, or read it if it is a gate-level netlist."""
+    from ..netlists.build import build_netlist
+
+    sources = sources_of(design, options)
+    progress.start("Synthesizing")
+    return build_netlist(
+        sources,
+        target=options.target or design.target,
+        keep=design.keep if options.keep is None else options.keep,
+        optimize=options.optimize,
+        yosys=options.yosys,
+    )
+
+
+def with_lengths(design: Design, options: DesignOptions) -> Design:
+    """Apply each ``-G NAME.bytes=N``."""
+    messages = [name for name, spec in design.inputs.items() if spec.bytes is not None]
+    lengths = {}
+    for parameter, length in options.parameters.items():
+        if (name := parameter.removesuffix(_LENGTH)) == parameter:
+            continue
+        if name not in messages:
+            hint = suggestion(name, messages, "inputs with bytes")
+            raise InputError(f"-G {parameter}: {name!r} is not an input with bytes; {hint}")
+        if not isinstance(length, int) or not 0 <= length <= MAX_BITS // 8:
+            raise InputError(f"-G {parameter}: give a length from 0 to {MAX_BITS // 8:,}")
+        lengths[name] = length
+    return design.with_lengths(lengths)
+
+
+def bench_for(
+    design: Design,
+    netlist: Netlist,
+    options: MaskOptions | None = None,
+    progress: Progress | None = None,
+    *,
+    answers: bool = True,
+) -> Bench:
+    """Bind a design file to a netlist, and check its clocking, ``done`` and known answers.
+
+    Raises ``InputError`` where the two do not fit, and ``NoVerdictError`` where the netlist does
+    not answer, or answers wrongly. With ``answers`` false, vectors and model are left unchecked.
+    """
+    from ..netlists.graph import check_clocking
+
+    options = options or MaskOptions()
+    bench = Bench(with_lengths(design, options), netlist, masks=options.masks == "on")
+    check_clocking(netlist, bench.clock)
+    (progress or Progress()).start("Checking known answers")
+    bench.check(answers=answers)
+    if design.previous:
+        bench.plan()
+    return bench
+
+
+def open_bench(
+    design: Design | str,
+    options: MaskOptions | None = None,
+    progress: Progress | None = None,
+    *,
+    answers: bool = True,
+) -> Bench:
+    """Synthesize a design, or the design of that path or name, and go on as ``bench_for``."""
+    design = design if isinstance(design, Design) else load_design(design)
+    options, progress = options or MaskOptions(), progress or Progress()
+    netlist = netlist_of(design, options, progress)
+    return bench_for(design, netlist, options, progress, answers=answers)

@@ -1,0 +1,72 @@
+"""Short runs without delays, which find out when a design answers and what."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+from ...netlists.errors import NoVerdictError
+from ...simulator.stimulus import Words, unpack_bits
+from .batch import Batch
+from .outputs import Reading, observed_pins, read_outputs
+from .plan import Plan, Schedule
+from .wiring import Wiring
+
+if TYPE_CHECKING:
+    from ...simulator.engine import Simulator
+
+_FIRST_TRY = 128
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    """A batch that ran until every trace had answered."""
+
+    batch: Batch
+    waves: Words
+    reading: Reading
+
+
+def waits(wiring: Wiring) -> bool:
+    """Whether the design says when it has finished, so that ``cycles`` is a time-out."""
+    return wiring.done is not None or any(it.direction == "output" for it in wiring.streams)
+
+
+def observe(simulator: "Simulator", batch: Batch, not_before: int = 0) -> Trial:
+    """Simulate all cycles of a batch's plan, and read the outputs."""
+    plan = batch.plan
+    whole = batch.spanning(plan.reset_steps, plan.schedule.cycles)
+    waves = simulator.values(whole, plan.wiring.ports.nets[observed_pins(plan.wiring)])
+    return Trial(whole, waves, read_outputs(plan, waves, not_before))
+
+
+def run_to_end(
+    simulator: "Simulator",
+    wiring: Wiring,
+    draw: Callable[[Plan], Batch],
+    schedule: Schedule | None = None,
+    not_before: int = 0,
+) -> Trial:
+    """Run until the time-out at most. A generous time-out costs nothing: runs start short.
+
+    Raises ``NoVerdictError`` if something that the design file waits for never comes.
+    """
+    design, schedule = wiring.design, schedule or Schedule(0)
+    cycles = min(design.cycles, _FIRST_TRY) if waits(wiring) else design.cycles
+    while True:
+        plan = Plan(wiring, replace(schedule, cycles=schedule.starts[-1] + cycles))
+        trial = observe(simulator, draw(plan), not_before)
+        if trial.reading.missing is None:
+            return trial
+        if cycles == design.cycles:
+            raise _timed_out(wiring, trial)
+        cycles = min(design.cycles, 3 * cycles)
+
+
+def _timed_out(wiring: Wiring, trial: Trial) -> NoVerdictError:
+    design, missing = wiring.design, str(trial.reading.missing)
+    came = int(unpack_bits(trial.reading.arrivals[missing][-1]).sum())
+    how = f"came in only {came} of {trial.batch.traces} traces" if came else "never came"
+    return NoVerdictError(
+        f"{design.place(('cycles',))}: {missing} {how} within {design.cycles:,} cycles; "
+        "check the reset's level and the inputs that start the design, or raise cycles"
+    )
