@@ -67,6 +67,15 @@ def _assignments(value: Any) -> Any:
     return {name: int(text) if re.fullmatch(r"-?\d+", text) else text for name, _, text in pairs}
 
 
+def _window(value: Any) -> Any:
+    if not isinstance(value, str):
+        return value
+    match = re.fullmatch(r"\s*([0-9]{0,12})\s*:\s*([0-9]{0,12})\s*", value)
+    if not match:
+        raise ValueError(f"{value!r} is not START:STOP, such as 100:400, :400 or 100:")
+    return int(match[1] or 0), int(match[2]) if match[2] else None
+
+
 def _on_off(value: Any) -> Any:
     return {True: "on", False: "off"}[value] if isinstance(value, bool) else value
 
@@ -75,6 +84,8 @@ Count = Annotated[int, BeforeValidator(_scaled("", "2000, 1e6 or 1M")), Field(ge
 Frequency = Annotated[
     float, BeforeValidator(_scaled("(?:hz)?", "5MHz or 2.5e8")), Field(ge=1, le=1e12)
 ]
+Window = Annotated[tuple[Annotated[int, Field(ge=0)], int | None], BeforeValidator(_window)]
+"""Samples from the first up to, and without, the second; None is the end of the trace."""
 Orders = Annotated[
     tuple[Annotated[int, Field(ge=1, le=3)], ...],
     BeforeValidator(comma_list),

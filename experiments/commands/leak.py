@@ -1,0 +1,22 @@
+"""Simulate power traces, run TVLA, and name the suspects."""
+
+import time
+
+from ..leakage.options import LeakOptions
+from ..outcome import Outcome, Text
+from ..progress import Progress
+
+SUBJECT = "DESIGN"
+Options = LeakOptions
+
+
+def run(design: str, *, options: LeakOptions, progress: Progress) -> Outcome:
+    from ..bench import open_bench
+    from ..design import load_design
+    from ..leakage.job import leak_bench
+
+    began = time.perf_counter()
+    bench = open_bench(load_design(design), options, progress)
+    outcome = leak_bench(bench, options, progress, time.perf_counter() - began)
+    outcome.summary += [Text(note, "warning") for note in outcome.data["notes"]]
+    return outcome
