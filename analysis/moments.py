@@ -1,16 +1,20 @@
 """One-pass central moments of two groups of traces, mergeable across threads and machines."""
 
+from abc import ABC, abstractmethod
+from typing import Self
+
 import numpy as np
 from numba import njit
 from numpy.typing import ArrayLike, NDArray
 
 from .batches import as_traces, group_rows, require_finite
 from .errors import TraceError
-from .welch import Floats, Test, moment_test
+from .welch import Floats, Test, mean_test, moment_test
 
 MAX_ORDER = 3
 _TILE = 512  # samples whose running sums stay in the first-level cache
 _RUN = 4096  # traces summed about one origin; it bounds the cancellation in centring
+_STRIPE = 8192  # samples tested at a time, which bounds the temporary arrays
 _BINOMIAL = np.array(
     [
         [1, 0, 0, 0, 0, 0, 0],
@@ -75,13 +79,86 @@ def shifted(sums: Floats, shift: Floats) -> Floats:
     return result
 
 
-class Moments:
-    """Central moments up to ``2 * order`` of each sample, for groups 0 (fixed) and 1 (random).
+class CentredSums(ABC):
+    """Sums of products of centred samples, for groups 0 (fixed) and 1 (random).
 
     Batches are combined as in Pébay, *Formulas for Robust, One-Pass Parallel Computation of
     Covariances and Arbitrary-Order Statistical Moments* (2008). A mean is kept as the group's
     first trace plus an offset: a large mean costs no accuracy, and a constant sample has a
     variance of exactly zero however it is split and merged.
+    """
+
+    def __init__(self, samples: int, shape: tuple[int, ...]) -> None:
+        self.samples = samples
+        self.counts = np.zeros(2, np.int64)
+        self._origin = np.zeros((2, samples))
+        self._offset = np.zeros((2, samples))
+        self._sums = np.zeros((2, *shape))
+
+    @abstractmethod
+    def _sum(self, batch: NDArray, rows: NDArray, origin: Floats) -> tuple[Floats, Floats]:
+        """The mean of ``rows`` minus ``origin``, and their sums about ``origin``."""
+
+    @abstractmethod
+    def _shifted(self, sums: Floats, shift: Floats) -> Floats:
+        """What ``sums`` would be had ``shift`` been added to every trace."""
+
+    @property
+    def means(self) -> Floats:
+        """Shape ``(2, samples)``."""
+        return self._origin + self._offset
+
+    @property
+    def gap(self) -> Floats:
+        """The fixed group's mean minus the random group's."""
+        return (self._origin[0] - self._origin[1]) + (self._offset[0] - self._offset[1])
+
+    def update(self, traces: ArrayLike, groups: ArrayLike) -> None:
+        """Add ``traces[n, samples]`` of any real type, labelled by ``groups[n]``.
+
+        Raises `TraceError`, and adds nothing, for a wrong shape, a label other than 0 and 1, or
+        a sample that is not finite.
+        """
+        batch = as_traces(traces, self.samples)
+        runs = []
+        for group, members in enumerate(group_rows(groups, len(batch))):
+            for start in range(0, len(members), _RUN):
+                rows = members[start : start + _RUN]
+                origin = batch[rows[0]].astype(np.float64)
+                offset, sums = self._sum(batch, rows, origin)
+                if not np.isfinite(sums[-1]).all():
+                    require_finite(batch, int(self.counts.sum()))
+                runs.append((group, len(rows), origin, offset, self._shifted(sums, -offset)))
+        for run in runs:
+            self._add(*run)
+
+    def merge(self, other: Self) -> None:
+        """Add the traces that ``other`` has seen."""
+        if other._sums.shape != self._sums.shape:
+            raise TraceError("cannot merge statistics that differ in samples or in order")
+        for g in (0, 1):
+            if other.counts[g]:
+                self._add(g, other.counts[g], other._origin[g], other._offset[g], other._sums[g])
+
+    def _add(self, group: int, new: int, origin: Floats, offset: Floats, sums: Floats) -> None:
+        old = self.counts[group]
+        if old:
+            gap = (origin - self._origin[group]) + (offset - self._offset[group])
+            step = gap * (new / (old + new))
+            self._sums[group] = self._shifted(self._sums[group], -step)
+            self._sums[group] += self._shifted(sums, gap - step)
+            self._offset[group] += step
+        else:
+            self._origin[group], self._offset[group], self._sums[group] = origin, offset, sums
+        self.counts[group] += new
+
+    def _pooling_shifts(self) -> Floats:
+        """Each group's mean minus that of all traces."""
+        return np.outer(self.counts[::-1] / self.counts.sum() * (1, -1), self.gap)
+
+
+class Moments(CentredSums):
+    """Central moments up to ``2 * order`` of each sample, for groups 0 (fixed) and 1 (random).
 
     Examples
     --------
@@ -94,65 +171,25 @@ class Moments:
     def __init__(self, samples: int, order: int = 1) -> None:
         if not 1 <= order <= MAX_ORDER:
             raise TraceError(f"the order must be 1 to {MAX_ORDER}, got {order}")
-        self.samples = samples
+        super().__init__(samples, (2 * order + 1, samples))
         self.order = order
-        self.counts = np.zeros(2, np.int64)
-        self._origin = np.zeros((2, samples))
-        self._offset = np.zeros((2, samples))
-        self._sums = np.zeros((2, 2 * order + 1, samples))
 
-    @property
-    def means(self) -> Floats:
-        """Shape ``(2, samples)``."""
-        return self._origin + self._offset
+    def _sum(self, batch: NDArray, rows: NDArray, origin: Floats) -> tuple[Floats, Floats]:
+        sums = np.empty(self._sums.shape[1:])
+        _power_sums(batch, rows, origin, sums)
+        return sums[1] / len(rows), sums
+
+    def _shifted(self, sums: Floats, shift: Floats) -> Floats:
+        return shifted(sums, shift)
+
+    def central(self, samples: slice = slice(None)) -> Floats:
+        """Central moments, indexed ``[power, group, sample]``."""
+        return self._sums[:, :, samples].swapaxes(0, 1) / np.maximum(self.counts, 1)[:, None]
 
     @property
     def variances(self) -> Floats:
         """Population variances, shape ``(2, samples)``."""
         return self._sums[:, 2] / np.maximum(self.counts, 1)[:, None]
-
-    def update(self, traces: ArrayLike, groups: ArrayLike) -> None:
-        """Add ``traces[n, samples]`` of any real type, labelled by ``groups[n]``.
-
-        Raises `TraceError`, and adds nothing, for a wrong shape, a label other than 0 and 1, or
-        a sample that is not finite.
-        """
-        batch = as_traces(traces, self.samples)
-        runs = []
-        for group, rows in enumerate(group_rows(groups, len(batch))):
-            for start in range(0, len(rows), _RUN):
-                origin = batch[rows[start]].astype(np.float64)
-                sums = np.empty(self._sums.shape[1:])
-                _power_sums(batch, rows[start : start + _RUN], origin, sums)
-                if not np.isfinite(sums[-1]).all():
-                    require_finite(batch, int(self.counts.sum()))
-                runs.append((group, origin, sums))
-        for group, origin, sums in runs:
-            offset = sums[1] / sums[0]
-            self._add(group, origin, offset, shifted(sums, -offset))
-
-    def merge(self, other: "Moments") -> None:
-        """Add the traces that ``other`` has seen."""
-        if (other.samples, other.order) != (self.samples, self.order):
-            raise TraceError(
-                f"cannot merge moments of {other.samples} samples at order {other.order} "
-                f"into those of {self.samples} samples at order {self.order}"
-            )
-        for group in (0, 1):
-            if other.counts[group]:
-                self._add(group, other._origin[group], other._offset[group], other._sums[group])
-
-    def _add(self, group: int, origin: Floats, offset: Floats, sums: Floats) -> None:
-        old, new = int(self.counts[group]), int(sums[0, 0])
-        if old:
-            gap = (origin - self._origin[group]) + (offset - self._offset[group])
-            step = gap * (new / (old + new))
-            self._sums[group] = shifted(self._sums[group], -step) + shifted(sums, gap - step)
-            self._offset[group] += step
-        else:
-            self._origin[group], self._offset[group], self._sums[group] = origin, offset, sums
-        self._sums[group, 1] = 0
-        self.counts[group] += new
 
     def test(self, order: int) -> Test:
         """Welch's t of ``order`` per sample, and the score that decides.
@@ -161,12 +198,18 @@ class Moments:
         """
         if not 1 <= order <= self.order:
             raise TraceError(f"these moments serve orders 1 to {self.order}, not {order}")
+        result = Test(np.zeros(self.samples), np.zeros(self.samples))
         if self.counts.min() < 2:
-            return Test(np.zeros(self.samples), np.zeros(self.samples))
-        counts = self.counts.astype(np.float64)
-        gap = (self._origin[0] - self._origin[1]) + (self._offset[0] - self._offset[1])
-        shifts = gap * (counts[1] / counts.sum()), gap * (-counts[0] / counts.sum())
-        # Both arrays are indexed [power, group, sample].
-        central = self._sums.swapaxes(0, 1) / counts[:, None]
-        pooled = np.stack([shifted(self._sums[g], shifts[g]) / counts[g] for g in (0, 1)], axis=1)
-        return moment_test(order, counts, gap, central, pooled)
+            return result
+        counts, gap = self.counts.astype(np.float64), self.gap
+        if order == 1:
+            return mean_test(counts, gap, self.variances)
+        shifts = self._pooling_shifts()
+        for start in range(0, self.samples, _STRIPE):
+            stripe = slice(start, start + _STRIPE)
+            central = self.central(stripe)
+            pooled = [shifted(central[:, g].copy(), shifts[g, stripe]) for g in (0, 1)]
+            result.t[stripe], result.score[stripe] = moment_test(
+                order, counts, central, np.stack(pooled, axis=1)
+            )
+        return result

@@ -1,7 +1,7 @@
 """A fixed-versus-random test as it unfolds: looks, threshold, and traces to detection."""
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from statistics import NormalDist
 from typing import Any, Protocol
@@ -9,6 +9,7 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from .batches import require_finite
 from .errors import TraceError
 from .moments import Moments
 from .welch import Floats, Test
@@ -143,6 +144,9 @@ class Tvla:
 
     def summarise(self, traces: ArrayLike, groups: ArrayLike, start: int) -> list[Accumulator]:
         """Reduce a batch whose first trace is number ``start``. Any thread may call this."""
+        return list(self._pieces(traces, groups, start))
+
+    def _pieces(self, traces: ArrayLike, groups: ArrayLike, start: int) -> Iterator[Accumulator]:
         batch, labels = np.asarray(traces), np.asarray(groups)
         if batch.ndim != 2 or labels.shape != batch.shape[:1]:
             raise TraceError(
@@ -150,11 +154,14 @@ class Tvla:
                 f"got shapes {batch.shape} and {labels.shape}"
             )
         cuts = [count - start for count in looks(start + len(batch)) if count > start]
-        pieces = []
         for begin, end in zip([0, *cuts], cuts, strict=False):
-            pieces.append(self._empty())
-            pieces[-1].update(batch[begin:end], labels[begin:end])
-        return pieces
+            piece = self._empty()
+            try:
+                piece.update(batch[begin:end], labels[begin:end])
+            except TraceError:
+                require_finite(batch, start)  # only here is the trace's own number known
+                raise
+            yield piece
 
     def add(self, pieces: Iterable[Accumulator]) -> None:
         """Merge what `summarise` gave for the next batch."""
@@ -166,7 +173,7 @@ class Tvla:
 
     def update(self, traces: ArrayLike, groups: ArrayLike) -> None:
         """Add ``traces[n, samples]``, labelled 0 (fixed) or 1 (random) by ``groups[n]``."""
-        self.add(self.summarise(traces, groups, self.traces))
+        self.add(self._pieces(traces, groups, self.traces))
 
     def detected(self, threshold: float) -> bool:
         """Whether the traces so far end on a look at which some order leaks. It costs nothing."""

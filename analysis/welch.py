@@ -51,6 +51,11 @@ def difference_of(means: Floats, variances: Floats) -> Floats:
     return np.where(same, 0, difference)
 
 
+def mixture(counts: Floats, fixed: Floats, random: Floats) -> Floats:
+    """The mean over all traces, from the means over each group."""
+    return (counts[0] * fixed + counts[1] * random) / (counts[0] + counts[1])
+
+
 def pooled_score(counts: Floats, difference: Floats, variance: Floats) -> Floats:
     """|difference of the groups' means| over its deviation when the labels are shuffled."""
     score = abs(_ratio(difference, variance * (1 / counts[0] + 1 / counts[1])))
@@ -69,13 +74,14 @@ def guarded_test(
     return Test(t, np.minimum(abs(_ratio(difference, variance)), pooled))
 
 
-def _mean_test(counts: Floats, gap: Floats, variances: Floats) -> Test:
+def mean_test(counts: Floats, gap: Floats, variances: Floats) -> Test:
+    """The first-order test, from the difference of the means and population variances."""
     share = counts[0] / (counts[0] + counts[1])
     overall = share * variances[0] + (1 - share) * (variances[1] + share * gap * gap)
     return guarded_test(counts, gap, variances, variances, pooled_score(counts, gap, overall))
 
 
-def _standardised(moments: Floats, variance: Floats) -> Floats:
+def standardised(moments: Floats, variance: Floats) -> Floats:
     """Moments of the sample over its deviation; a constant sample counts as all zeros."""
     scale = np.where(variance > 0, 1 / np.sqrt(np.where(variance > 0, variance, 1)), 0)
     result = moments.copy()
@@ -91,30 +97,26 @@ def _skewness_variance(z: Floats) -> Floats:
     return np.where(variance > _SAME * z[6], variance, 0)
 
 
-def moment_test(order: int, counts: Floats, gap: Floats, central: Floats, pooled: Floats) -> Test:
-    """The test of Schneider and Moradi, *Leakage Assessment Methodology* (CHES 2015).
+def moment_test(order: int, counts: Floats, central: Floats, pooled: Floats) -> Test:
+    """Orders 2 and 3 of Schneider and Moradi, *Leakage Assessment Methodology* (CHES 2015).
 
-    It compares x, (x − μ)² or ((x − μ)/σ)³, with each group's own μ and σ. ``gap`` is the
-    difference of the means. ``central[power, group]`` are moments about each group's mean, and
-    ``pooled[power, group]`` about the mean of all traces.
+    They compare (x − μ)² or ((x − μ)/σ)³, with each group's own μ and σ.
+    ``central[power, group]`` are moments about each group's mean, and ``pooled[power, group]``
+    about the mean of all traces.
     """
-    if order == 1:
-        return _mean_test(counts, gap, central[2])
-    share = counts[0] / counts.sum()
-    overall = share * pooled[:, 0] + (1 - share) * pooled[:, 1]
-    gaps = pooled[:, 0] - pooled[:, 1]
+    overall, gaps = mixture(counts, pooled[:, 0], pooled[:, 1]), pooled[:, 0] - pooled[:, 1]
     differ = np.maximum(
-        pooled_score(counts, gap, overall[2]),
+        pooled_score(counts, gaps[1], overall[2]),
         pooled_score(counts, gaps[2], variance_of(overall[2], overall[4])),
     )
     if order == 2:
         means, usual = central[2], variance_of(central[2], central[4])
         allowed = usual + 2 * means * means / counts[:, None]
     else:
-        z, z_gaps = _standardised(overall, overall[2]), _standardised(gaps, overall[2])
+        z, z_gaps = standardised(overall, overall[2]), standardised(gaps, overall[2])
         influence = z_gaps[3] - 3 * z_gaps[1] - 1.5 * z[3] * z_gaps[2]
         differ = np.maximum(differ, pooled_score(counts, influence, _skewness_variance(z)))
-        z = _standardised(central, central[2])
+        z = standardised(central, central[2])
         means, usual = z[3], variance_of(z[3], z[6])
         allowed = np.maximum(usual, _skewness_variance(z))
     return guarded_test(counts, difference_of(means, usual), usual, allowed, differ)
@@ -134,4 +136,4 @@ def welch_from_sums(counts: ArrayLike, sums: ArrayLike, squares: ArrayLike) -> T
     fraction = rest / sizes
     variances = (second - whole * (first + rest)) / sizes - fraction * fraction
     gap = (whole[..., 0] - whole[..., 1]) + (fraction[..., 0] - fraction[..., 1])
-    return _mean_test(sizes.astype(np.float64), gap, np.moveaxis(variances, -1, 0))
+    return mean_test(sizes.astype(np.float64), gap, np.moveaxis(variances, -1, 0))

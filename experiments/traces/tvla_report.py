@@ -33,7 +33,9 @@ def worst(results: Sequence[OrderResult]) -> int:
     return max(range(len(results)), key=lambda i: (results[i].leaks, results[i].max_abs_t))
 
 
-def order_json(result: OrderResult, samples_per_cycle: float | None = None) -> dict[str, Any]:
+def order_json(
+    result: OrderResult, samples_per_cycle: float | None = None, first_sample: int = 0
+) -> dict[str, Any]:
     """One entry of the JSON key ``orders``."""
     data = {
         "verdict": verdict_of(result.leaks),
@@ -41,7 +43,7 @@ def order_json(result: OrderResult, samples_per_cycle: float | None = None) -> d
         "t": float(result.t[result.sample]),
         "max_score": result.max_score,
         "threshold": result.threshold,
-        "sample": result.sample,
+        "sample": first_sample + result.sample,
         "leaking_samples": len(result.leaking),
         "samples_over_4_5": int((abs(result.t) > CUSTOMARY_THRESHOLD).sum()),
         "traces_to_detection": result.traces_to_detection,
@@ -51,7 +53,7 @@ def order_json(result: OrderResult, samples_per_cycle: float | None = None) -> d
         ],
     }
     if samples_per_cycle:
-        data["cycle"] = cycle_of(result.sample, samples_per_cycle)
+        data["cycle"] = cycle_of(first_sample + result.sample, samples_per_cycle)
     return data
 
 
@@ -63,6 +65,7 @@ def order_summary(
     results: Mapping[int, OrderResult],
     samples_per_cycle: float | None = None,
     places: Mapping[int, str] | None = None,
+    title: str = "t-test on the power traces",
 ) -> list[Block]:
     """A row per order, and a note where |t| and the verdict seem to disagree.
 
@@ -91,7 +94,7 @@ def order_summary(
                 )
             )
     columns = ["order", "verdict", "max |t|", "threshold", "at", "traces to detection"]
-    return [Table(rows, columns, "t-test on the power traces"), *notes]
+    return [Table(rows, columns, title), *notes]
 
 
 def place_of(sample: int, samples_per_cycle: float | None = None) -> str:
@@ -199,3 +202,46 @@ def tvla_plots(
         *(t_plot(result, samples_per_cycle, first_sample) for result in results.values()),
         growth_plot({f"order {order}": result for order, result in results.items()}),
     ]
+
+
+def bivariate_json(
+    result: OrderResult, pairs: NDArray, samples_per_cycle: float | None = None
+) -> dict[str, Any]:
+    """The JSON key ``bivariate``. ``pairs`` is `PairMoments.pairs`."""
+    data = order_json(result)
+    data["samples"] = pairs[data.pop("sample")].tolist()
+    data["leaking_pairs"] = data.pop("leaking_samples")
+    data["pairs_over_4_5"] = data.pop("samples_over_4_5")
+    if samples_per_cycle:
+        data["cycles"] = [cycle_of(sample, samples_per_cycle) for sample in data["samples"]]
+    return data
+
+
+def bivariate_summary(
+    result: OrderResult, pairs: NDArray, samples_per_cycle: float | None = None
+) -> list[Block]:
+    place = " × ".join(place_of(sample, samples_per_cycle) for sample in pairs[result.sample])
+    return order_summary({2: result}, places={2: place}, title="Bivariate t-test")
+
+
+def bivariate_plot(
+    result: OrderResult, pairs: NDArray, samples_per_cycle: float | None = None
+) -> Plot:
+    def draw(figure: "Figure") -> None:
+        start, stop = pairs.min(), pairs.max() + 1
+        grid = np.zeros((stop - start, stop - start))
+        grid[tuple((pairs - start).T)] = abs(result.t)
+        edges = np.array([start, stop, start, stop]) / (samples_per_cycle or 1)
+        axes = figure.subplots()
+        image = axes.imshow(
+            grid + grid.T,
+            origin="lower",
+            extent=tuple(edges),
+            interpolation="nearest",
+            vmax=np.clip(result.max_abs_t, result.threshold, 4 * result.threshold),
+        )
+        name = "cycle" if samples_per_cycle else "sample"
+        axes.set(xlabel=name, ylabel=name)
+        figure.colorbar(image, label="|t|").ax.axhline(result.threshold, color="tab:red")
+
+    return Plot("Bivariate |t|", draw, (6.0, 5.0))

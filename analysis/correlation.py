@@ -1,0 +1,133 @@
+"""Streaming Pearson correlation between traces and what each key guess predicts."""
+
+import numpy as np
+from numba import njit
+from numpy.typing import ArrayLike, NDArray
+
+from .batches import as_traces
+from .class_sums import ClassSums, TraceTotals
+from .errors import TraceError
+from .welch import Floats, variance_of
+
+_TILE = 128
+_ROWS = 32  # with _TILE, a patch of traces that stays in the first-level cache
+
+
+@njit(cache=True, nogil=True)
+def _walsh(rows: Floats) -> None:
+    """The Walsh-Hadamard transform down the first axis, in place."""
+    span = 1
+    while span < len(rows):
+        for low in range(len(rows)):
+            if not low & span:
+                a, b = rows[low], rows[low + span]
+                for j in range(len(a)):
+                    a[j], b[j] = a[j] + b[j], a[j] - b[j]
+        span *= 2
+
+
+@njit(cache=True, nogil=True)
+def _xor_convolve(sums: Floats, spectrum: Floats) -> Floats:
+    """Σ over v of leakage[v ^ guess] · sums[v], for every guess, in n log n steps."""
+    result = np.empty_like(sums)
+    for start in range(0, sums.shape[1], _TILE):
+        tile = sums[:, start : start + _TILE].copy()
+        _walsh(tile)
+        for row in range(len(tile)):
+            for j in range(tile.shape[1]):
+                tile[row, j] *= spectrum[row]
+        _walsh(tile)
+        for row in range(len(tile)):
+            target = result[row, start:]
+            for j in range(tile.shape[1]):
+                target[j] = tile[row, j]
+    return result
+
+
+@njit(cache=True, nogil=True)
+def _add_products(centred: Floats, predicted: Floats, sums: Floats) -> None:
+    """``sums += predicted @ centred``, in a fixed order. Rows come in multiples of eight."""
+    for start in range(0, centred.shape[1], _TILE):
+        stop = min(start + _TILE, centred.shape[1])
+        for top in range(0, len(centred), _ROWS):
+            x = centred[top : top + _ROWS, start:stop].copy()
+            for guess in range(len(sums)):
+                total = sums[guess, start:stop]
+                for k in range(0, len(x), 8):
+                    h = predicted[guess, top + k : top + k + 8]
+                    h0, h1, h2, h3, h4, h5, h6, h7 = h[0], h[1], h[2], h[3], h[4], h[5], h[6], h[7]
+                    for j in range(len(total)):
+                        total[j] += (
+                            (h0 * x[k, j] + h1 * x[k + 1, j])
+                            + (h2 * x[k + 2, j] + h3 * x[k + 3, j])
+                        ) + (
+                            (h4 * x[k + 4, j] + h5 * x[k + 5, j])
+                            + (h6 * x[k + 6, j] + h7 * x[k + 7, j])
+                        )
+
+
+def _reciprocal_root(variance: Floats) -> Floats:
+    return np.divide(1, np.sqrt(variance), out=np.zeros_like(variance), where=variance > 0)
+
+
+def _pearson(totals: TraceTotals, products: Floats, first: Floats, second: Floats) -> Floats:
+    """From Σh·(x − origin), which is overwritten, Σh and Σh². Constants correlate with nothing."""
+    count = max(totals.traces, 1)
+    products -= first[:, None] * totals.offset
+    products *= _reciprocal_root(variance_of(first / count, second / count))[:, None] / count
+    products *= _reciprocal_root(totals.variance)
+    return np.clip(products, -1, 1, out=products)
+
+
+class XorCorrelation(ClassSums):
+    """For predictions of the form ``leakage[value ^ guess]``. A trace costs one sum per part."""
+
+    def __init__(self, samples: int, parts: int, leakage: ArrayLike) -> None:
+        table = np.asarray(leakage, np.float64)
+        super().__init__(samples, parts, len(table))
+        self._leakage = table - table[0]
+        spectrum = self._leakage[:, None] / len(table)
+        _walsh(spectrum)
+        self._spectrum = spectrum.ravel()
+
+    def correlations(self, part: int) -> Floats:
+        """Shape ``(guesses, samples)``."""
+        values = np.arange(len(self._leakage))
+        predicted = self._leakage[values[:, None] ^ values]
+        weighted = predicted * self.counts[part][:, None]
+        products = _xor_convolve(self.sums[part], self._spectrum)
+        return _pearson(self, products, weighted.sum(axis=0), (weighted * predicted).sum(axis=0))
+
+
+class Correlation(TraceTotals):
+    """For any predictions. A trace costs one product per part and guess."""
+
+    def __init__(self, samples: int, parts: int, guesses: int) -> None:
+        super().__init__(samples)
+        self._products = np.zeros((parts, guesses, samples))
+        self._first, self._second, self._base = np.zeros((3, parts, guesses))
+
+    def update(self, traces: ArrayLike, predicted: NDArray) -> None:
+        """Add ``traces[n, samples]``, with ``predicted[guesses, n, parts]``."""
+        batch = as_traces(traces, self.samples)
+        parts, guesses, _ = self._products.shape
+        count = len(batch)
+        if predicted.shape != (guesses, count, parts):
+            raise TraceError(
+                f"expected predictions of shape {(guesses, count, parts)}, got {predicted.shape}"
+            )
+        if count and not self.traces:
+            self._base = predicted[:, 0].T.astype(np.float64)
+        self._count(batch)
+        centred = np.zeros((-(-count // 8) * 8, self.samples))
+        centred[:count] = batch - self.origin
+        rows = np.zeros((guesses, len(centred)))
+        for part in range(parts):
+            np.subtract(predicted[:, :, part], self._base[part, :, None], out=rows[:, :count])
+            _add_products(centred, rows, self._products[part])
+            self._first[part] += rows.sum(axis=1)
+            self._second[part] += (rows * rows).sum(axis=1)
+
+    def correlations(self, part: int) -> Floats:
+        """Shape ``(guesses, samples)``."""
+        return _pearson(self, self._products[part].copy(), self._first[part], self._second[part])
