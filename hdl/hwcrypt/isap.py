@@ -2,6 +2,7 @@
 
 import struct
 from dataclasses import dataclass
+from typing import Self
 
 from ..aead.blocks import add_at, padded_blocks, rotate_left, split, xor
 
@@ -47,6 +48,15 @@ class Isap:
     key_rounds: int = 8
     rate_bytes: int = 18
     rekey_bits: int = 1
+
+    @classmethod
+    def of_instruction(cls, instruction: int) -> Self:
+        """The instance that an instruction's low 28 bits select."""
+        if not instruction % (1 << 28):
+            return cls()
+        fields = [instruction >> shift & 31 for shift in (15, 10, 5, 0, 20)]
+        fields.append(1 << (instruction >> 25 & 7))
+        return cls(*fields)
 
     @property
     def settings(self) -> int:

@@ -53,6 +53,13 @@ def rekeyed_2prg(
     return aes_2prg(first.to_bytes(16), plaintext)
 
 
-def isap_k_128a(key: bytes, nonce: bytes, ad: bytes, plaintext: bytes) -> dict[str, bytes]:
-    """The ciphertext and the tag."""
-    return ISAP_K_128A.encrypt(key, nonce, ad, plaintext)
+def isap(
+    instruction: int, key: bytes, nonce: bytes, ad: bytes, plaintext: bytes
+) -> dict[str, bytes]:
+    """The ciphertext and the tag, with the rates and rounds that the instruction selects."""
+    return Isap.of_instruction(instruction).encrypt(key, nonce, ad, plaintext)
+
+
+def isap_stream(instruction: int, key: bytes, nonce: bytes, plaintext: bytes) -> dict[str, bytes]:
+    """The same without the MAC."""
+    return {"ciphertext": Isap.of_instruction(instruction).stream(key, nonce, plaintext)}
