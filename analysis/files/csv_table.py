@@ -1,0 +1,143 @@
+"""One CSV table with a trace in each row, or a time column and a trace in each other column."""
+
+import re
+import tempfile
+from collections import Counter
+from contextlib import ExitStack
+from pathlib import Path
+
+import numpy as np
+
+from ..errors import TraceError
+from .cells import CellFile, Row, is_number, unit_in
+from .rows import RawRows, Rows, Transposed
+from .text import group_of, hex_bytes, stack_bytes
+from .trace_set import Sampling, TraceSet, canonical
+
+_TIME = re.compile(r"(time|t|x|x-axis|seconds?|sample|sequence)\s*([(\[].*)?", re.I)
+_COUNTER = re.compile(
+    r"|#|index|idx|id|no\.?|nr\.?|row|trace[ _]?(id|no|number|index)?|unnamed: 0", re.I
+)
+_HEX_FIELDS = ("plaintext", "ciphertext", "key")
+
+
+def _numeric_share(cells: list[str]) -> float:
+    probe = cells[:: max(1, len(cells) // 50)]
+    return sum(is_number(cell) or group_of(cell) is not None for cell in probe) / len(probe)
+
+
+def _is_comment(cells: list[str]) -> bool:
+    return cells[0].startswith(("#", "//", "%"))
+
+
+def _counts_columns(cells: list[str]) -> bool:
+    """Whether this is the header that pandas gives unnamed columns: 0, 1, 2 and so on."""
+    numbers = [cell for cell in cells if is_number(cell)]
+    return len(numbers) > 2 and any(
+        numbers == [str(first + index) for index in range(len(numbers))] for first in (0, 1)
+    )
+
+
+def _preamble(head: list[Row]) -> tuple[int, list[list[str]]]:
+    """How many rows come before the data, and those of them that name the columns."""
+    body = [cells for _, cells in head if _numeric_share(cells) and not _is_comment(cells)]
+    if not body:
+        return len(head), []
+    later = body[len(body) // 2 :]
+    width = Counter(map(len, later)).most_common(1)[0][0]
+    share = max(map(_numeric_share, later[:20]))
+    headings: list[list[str]] = []
+    for index, (_, cells) in enumerate(head):
+        own = _numeric_share(cells)
+        named = any(canonical(cell) in ("groups", "labels", *_HEX_FIELDS) for cell in cells)
+        titled = len(cells) < width and not is_number(cells[0]) and own <= 0.5
+        numbered = not headings and _counts_columns(cells)
+        if not (own < share / 2 or named or titled or numbered or _is_comment(cells)):
+            return index, headings
+        if len(cells) == width:
+            headings.append([cells[0].lstrip("#% "), *cells[1:]])
+    return len(head), headings
+
+
+def _roles(headings: list[list[str]], width: int) -> dict[int, str]:
+    """The columns that are not samples."""
+    roles = {}
+    for column in range(width):
+        names = [canonical(row[column]) for row in headings]
+        field = next((name for name in names if name in ("groups", "labels", *_HEX_FIELDS)), None)
+        if field:
+            roles[column] = "groups" if field == "labels" else field
+    if headings and 0 not in roles and all(_COUNTER.fullmatch(row[0]) for row in headings):
+        roles[0] = "counter"
+    elif not roles and any(_TIME.fullmatch(row[0]) for row in headings):
+        roles[0] = "time"
+    return roles
+
+
+def _field_value(role: str, cell: str, where: str) -> bytes:
+    if role == "groups":
+        if (group := group_of(cell)) is not None:
+            return bytes([group])
+        raise TraceError(f"{where}: {cell[:40]!r} is not a group; use 0 for fixed and 1 for random")
+    try:
+        return hex_bytes(cell)
+    except ValueError:
+        raise TraceError(f"{where}: the {role} {cell[:40]!r} is not whole bytes in hex") from None
+
+
+def read_table(path: Path, stack: ExitStack) -> TraceSet:
+    """The numbers are parsed once, into a temporary file."""
+    table = CellFile(path)
+    skipped, headings = _preamble(table.head)
+    if skipped == len(table.head):
+        raise TraceError(f"{path} holds no rows of numbers, and is in no other format that is read")
+    first_line, first = table.head[skipped]
+    width = len(headings[0]) if headings else len(first)
+    roles = _roles(headings, width)
+    columns = [column for column in range(width) if column not in roles]
+    units = [
+        next((unit for row in headings if (unit := unit_in(row[column]))[1]), (1.0, ""))
+        for column in columns
+    ]
+    factors = np.array([factor for factor, _ in units])
+    values: dict[int, list[tuple[int, bytes]]] = {
+        column: [] for column, role in roles.items() if role not in ("counter", "time")
+    }
+    spool = stack.enter_context(tempfile.TemporaryFile())
+    count, remarks, footer = 0, [], None
+    for line, cells in table.rows:
+        if line < first_line or cells in headings:
+            continue
+        if _is_comment(cells):
+            remarks.append(line)
+            continue
+        if len(cells) < width and not _numeric_share(cells[:1]) and _numeric_share(cells) <= 0.5:
+            remarks.append(line)
+            footer = footer or line
+            continue
+        if footer:
+            raise TraceError(f"{path}:{footer}: text among the traces; remove that line")
+        if len(cells) != width:
+            raise TraceError(
+                f"{path}:{line}: the rows differ in length: this one has {len(cells)} cells and "
+                f"{'the header' if headings else f'line {first_line}'} has {width}; "
+                "the traces are ragged, or the file is truncated"
+            )
+        samples = table.numbers([cells[column] for column in columns] if roles else cells, line)
+        spool.write((samples * factors).tobytes())
+        for column, found in values.items():
+            found.append((line, _field_value(roles[column], cells[column], f"{path}:{line}")))
+        count += 1
+
+    notes = [f"the data starts at line {first_line}"] if skipped else []
+    if remarks:
+        notes.append(f"{len(remarks)} lines of text are skipped, the first at line {remarks[0]}")
+    rows: Rows = RawRows(spool, str(path), 0, (count, len(columns)), np.dtype(np.float64))
+    if roles.get(0) == "time":
+        rows = Transposed(rows)
+        notes.append("the first column is the time, so each other column is a trace")
+    fields: dict[str, Rows] = {
+        roles[c]: stack_bytes(found, str(path)) for c, found in values.items()
+    }
+    sampling = Sampling(unit=units[0][1] if units else "")
+    return TraceSet(str(path), "csv", rows, fields, sampling, notes)

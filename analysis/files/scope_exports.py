@@ -1,0 +1,104 @@
+"""A folder of oscilloscope CSV exports, one waveform in each file."""
+
+import re
+import tempfile
+from array import array
+from contextlib import ExitStack
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..errors import TraceError
+from .cells import CellFile, is_number, unit_in
+from .rows import RaggedRows, Rows
+from .text import open_column_file
+from .trace_set import Sampling, TraceSet, canonical, is_known
+
+_SUFFIXES = (".csv", ".tsv", ".txt", ".dat")
+_TEKTRONIX_SETTINGS = 3  # older models write settings in the columns before time and value
+
+
+def exports_in(folder: Path) -> list[Path]:
+    """Files of the commonest suffix, in natural order: ``trace2`` comes before ``trace10``."""
+    files = [
+        path
+        for path in folder.iterdir()
+        if path.suffix.lower() in _SUFFIXES and path.is_file()
+        if not path.name.startswith(".") and not is_known(path.stem)
+    ]
+    suffixes = [path.suffix.lower() for path in files]
+    suffix = max(_SUFFIXES, key=suffixes.count)
+
+    def natural(path: Path) -> list[int | str]:
+        parts = re.split("([0-9]+)", path.name.lower())
+        return [int(part) if index % 2 else part for index, part in enumerate(parts)]
+
+    return sorted((path for path in files if path.suffix.lower() == suffix), key=natural)
+
+
+def _channel_column(path: Path, headings: list[list[str]], width: int, channel: str | None) -> int:
+    if width == 1 or (channel is None and width == 2):
+        return width - 1
+    for names in headings:
+        for column, name in enumerate(names[1:width], 1):
+            if channel and name.lower() == channel.lower():
+                return column
+    if channel and re.fullmatch("[0-9]{1,6}", channel) and 0 < int(channel) < width:
+        return int(channel)
+    named = f" ({', '.join(headings[0][1:width])})" if headings else ""
+    raise TraceError(
+        f"{path} has {width - 1} channels{named}; "
+        "choose one with --channel, by its name or counting from 1"
+    )
+
+
+def read_waveform(path: Path, channel: str | None) -> tuple[NDArray[np.float64], str]:
+    """The samples of one channel, in the base unit, and that unit if the file names it."""
+    file = CellFile(path)
+    last = file.head[-1][1] if file.head else []
+    beside = len(last) > _TEKTRONIX_SETTINGS + 1 and not is_number(last[0]) and is_number(last[-1])
+    rows = [(line, cells[_TEKTRONIX_SETTINGS:] if beside else cells) for line, cells in file.rows]
+    numeric = [index for index, (_, cells) in enumerate(rows) if cells and is_number(cells[0])]
+    if not numeric:
+        raise TraceError(f"{path} holds no rows of numbers; move it out of the folder")
+    # A preamble may hold lone numbers, so the data starts at the first row as wide as its middle.
+    width = len(rows[numeric[len(numeric) // 2]][1])
+    start = next(index for index in numeric if len(rows[index][1]) >= min(width, 2))
+    headings = [cells for _, cells in rows[max(0, start - 2) : start] if len(cells) >= width]
+    column = _channel_column(path, headings, width, channel)
+    data = rows[start : numeric[-1] + 1]
+    for line, cells in data:
+        if len(cells) != width:
+            raise TraceError(
+                f"{path}:{line}: {len(cells)} cells where the other rows have {width}; "
+                "is the file truncated?"
+            )
+    try:
+        samples = file.numbers([cells[column] for _, cells in data], 0)
+    except TraceError:
+        samples = np.array([file.number(cells[column], line) for line, cells in data])
+    units = [unit_in(names[column]) for names in headings]
+    factor, unit = next((found for found in units if found[1]), (1.0, ""))
+    return samples * factor, unit
+
+
+def read_exports(folder: Path, stack: ExitStack, channel: str | None) -> TraceSet:
+    """Files named ``groups``, ``plaintext`` and so on are the fields, not traces."""
+    files = exports_in(folder)
+    spool = stack.enter_context(tempfile.TemporaryFile())
+    offsets, lengths, unit = array("q"), array("q"), ""
+    for path in files:
+        samples, unit = read_waveform(path, channel)
+        offsets.append(spool.tell())
+        lengths.append(len(samples))
+        spool.write(samples.tobytes())
+    names = [path.name for path in files]
+    rows = RaggedRows(spool, str(folder), offsets, lengths, np.dtype(np.float64), names)
+    fields: dict[str, Rows] = {}
+    for path in sorted(folder.iterdir()):
+        if path.is_file() and is_known(path.stem) and canonical(path.stem) != "traces":
+            labels = canonical(path.stem) in ("groups", "labels")
+            fields[path.stem] = open_column_file(path, stack, labels)
+    notes = [f"the traces are {len(files):,} files in natural order, {names[0]} to {names[-1]}"]
+    return TraceSet(str(folder), "csv-folder", rows, fields, Sampling(unit=unit), notes)

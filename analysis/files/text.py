@@ -1,0 +1,106 @@
+"""Text files as people save them, and the lists of labels and hex values that they hold."""
+
+import codecs
+import io
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..errors import TraceError
+from .npy import MAGIC, Place, open_array, open_binary
+from .rows import Rows
+
+MAX_LINE = 1 << 28
+GROUP_WORDS = {"0": 0, "1": 1, "fixed": 0, "random": 1, "f": 0, "r": 1, "false": 0, "true": 1}
+
+
+def lines_of(place: Place) -> Iterator[tuple[int, str]]:
+    """Numbered lines that are not blank, from UTF-8, UTF-16 or Latin-1 with any line ends."""
+    with ExitStack() as stack:
+        start = open_binary(place, stack).read(1 << 16)
+        if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+            encoding = "utf-16"
+        elif start[1::2].count(0) > len(start) / 4 or start[::2].count(0) > len(start) / 4:
+            encoding = "utf-16-le" if start[0] else "utf-16-be"
+        else:
+            try:
+                codecs.getincrementaldecoder("utf-8")().decode(start)
+                encoding = "utf-8-sig"
+            except UnicodeDecodeError:
+                encoding = "latin-1"
+        file = io.TextIOWrapper(open_binary(place, stack), encoding, errors="replace")
+        for number, line in enumerate(iter(lambda: file.readline(MAX_LINE), ""), 1):
+            if "\0" in line or len(line) == MAX_LINE:
+                raise TraceError(f"{place} is not a text file, nor in a format that is read")
+            if line.strip(" \t\n\x1a\xa0,;"):
+                yield number, line.rstrip("\n\x1a")
+
+
+def group_of(text: str) -> int | None:
+    """0 or 1 for ``0``, ``1.0``, ``fixed``, ``random`` and the like."""
+    word = text.strip().lower()
+    if word in GROUP_WORDS:
+        return GROUP_WORDS[word]
+    return int(word[0]) if re.fullmatch(r"[01][.,]0*(e[+-]?0+)?", word) else None
+
+
+def read_labels(path: Path) -> NDArray[np.uint8]:
+    """Group labels with any separators or none, below an optional heading."""
+    labels = bytearray()
+    for number, line in lines_of(path):
+        text = line.partition("#")[0].strip()
+        if re.fullmatch("[01]*", text):
+            labels += bytes(character == "1" for character in text)
+            continue
+        words = re.findall(r"[^\s,;\"'\[\]]+", text)
+        values = [group_of(word) for word in words]
+        if None not in values:
+            labels += bytes(value == 1 for value in values)
+        elif labels or not re.search("[a-zA-Z]{2}", text):
+            raise TraceError(
+                f"{path}:{number}: {words[values.index(None)][:40]!r} is not a group label; "
+                "write one label per trace, 0 for fixed and 1 for random"
+            )
+    return np.frombuffer(labels, np.uint8)[:, None]
+
+
+def hex_bytes(text: str) -> bytes:
+    """Bytes from hex, with or without spaces and ``0x``. Raises ValueError."""
+    return bytes.fromhex(re.sub(r"0[xX]|[\s,;:_\"']", "", text))
+
+
+def stack_bytes(values: Iterable[tuple[int, bytes]], name: str) -> NDArray[np.uint8]:
+    """One row from each numbered line's bytes."""
+    data, width = bytearray(), None
+    for number, value in values:
+        width = len(value) if width is None else width
+        if len(value) != width:
+            raise TraceError(
+                f"{name}:{number}: {len(value)} bytes, but the lines above have {width}; "
+                "is the file truncated?"
+            )
+        data += value
+    return np.frombuffer(data, np.uint8).reshape(-1, width or 1)
+
+
+def hex_lines(path: Path) -> Iterator[tuple[int, bytes]]:
+    for number, line in lines_of(path):
+        if line.lstrip().startswith("#"):
+            continue
+        try:
+            yield number, hex_bytes(line)
+        except ValueError:
+            raise TraceError(f"{path}:{number}: {line[:40]!r} is not whole bytes in hex") from None
+
+
+def open_column_file(path: Path, stack: ExitStack, labels: bool) -> Rows:
+    """A ``.npy`` file, or else text: group labels, or a hex value per line."""
+    with path.open("rb") as file:
+        binary = file.read(len(MAGIC)) == MAGIC
+    if binary:
+        return open_array(path, stack)
+    return read_labels(path) if labels else stack_bytes(hex_lines(path), str(path))
