@@ -1,0 +1,110 @@
+"""From source files and a target to a ``Netlist``."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from .cache import cached, code_digest, digest
+from .cells import Library
+from .graph import net_levels
+from .netlist import Netlist, Port
+from .sources import Sources
+from .synthesis import modules
+from .synthesis.catalog import Catalog
+from .synthesis.circuit import Circuit
+from .synthesis.drive import add_buffers, resize
+from .synthesis.finish import inherit_sources, to_netlist
+from .synthesis.flatten import flatten
+from .synthesis.given import GivenCells, has_logic, recognise_library
+from .synthesis.mapping import map_gates
+from .synthesis.registers import map_registers
+from .synthesis.simplify import simplify, sort_gates
+from .targets import load_library
+from .yosys import outline
+from .yosys.elaborate import elaborate, front_end_key, generic_commands
+from .yosys.staging import Stage
+
+_READ_ONLY = ["proc", "opt_clean"]
+
+
+def build_netlist(
+    sources: Sources,
+    *,
+    target: Sequence[str] = (),
+    keep: bool = True,
+    optimize: str = "area",
+    yosys: str | None = None,
+) -> Netlist:
+    """Synthesize RTL for a target; library cells in the sources stay exactly as they are.
+
+    Parameters
+    ----------
+    target
+        As for ``load_library``. With none, NanGate45 and Xilinx cell names are recognised.
+    keep
+        Keep modules apart and gates as written. Otherwise flatten first and optimize freely.
+    optimize
+        ``"area"`` or ``"speed"``.
+    yosys
+        A program to run in place of the bundled Yosys.
+
+    Raises
+    ------
+    InputError
+        For sources that cannot be read or simulated; the message says where.
+    NoVerdictError
+        If a tool fails.
+    """
+    library = load_library(target)
+    stage = Stage(sources)
+    code = code_digest("*.py", "synthesis/*.py", "generic/*.py", "fpga/*.py")
+    corner = replace(library, cells={}, unsupported={})
+    settings = (bool(target), keep, optimize, corner, list(map(str, stage.origins.values())))
+    return cached(
+        "netlists",
+        digest(front_end_key(stage, yosys), code, settings),
+        lambda: _build(stage, library, bool(target), keep, optimize, yosys),
+    )
+
+
+def read_ports(sources: Sources, yosys: str | None = None) -> tuple[str, dict[str, Port]]:
+    """The top module's name and ports, without synthesis. Only the number of ``nets`` has meaning."""
+    design = elaborate(Stage(sources), _READ_ONLY, yosys)
+    return design.top, modules.read_ports(design.modules[design.top])
+
+
+def candidate_tops(sources: Sources) -> list[str]:
+    """The modules that could be the top: those with ports that only a testbench instantiates."""
+    return outline.candidate_tops(outline.outline(Stage(sources)))
+
+
+def _build(
+    stage: Stage, library: Library, has_target: bool, keep: bool, optimize: str, yosys: str | None
+) -> Netlist:
+    commands = _READ_ONLY if library.kind == "fpga" else generic_commands(optimize)
+    design = elaborate(stage, commands, yosys)
+    notes: list[str] = []
+    if not has_target:
+        library, notes = recognise_library(design, library)
+    if library.kind == "fpga" and has_logic(design):
+        from . import fpga
+
+        design = elaborate(stage, fpga.synthesis_commands(library, "{top}", keep), yosys)
+    circuit = flatten(
+        modules.DesignReader(design, stage.origins, GivenCells(design, library, has_target))
+    )
+    notes += simplify(circuit, keep)
+    if len(circuit.gates) or len(circuit.registers):
+        _synthesize(circuit, Catalog(library), keep, optimize)
+    inherit_sources(circuit)
+    netlist = to_netlist(circuit, design.top, library, notes)
+    net_levels(netlist)
+    return netlist
+
+
+def _synthesize(circuit: Circuit, catalog: Catalog, keep: bool, optimize: str) -> None:
+    map_registers(circuit, catalog)
+    sort_gates(circuit)
+    map_gates(circuit, catalog, keep, optimize)
+    add_buffers(circuit, catalog, optimize)
+    if optimize == "speed":
+        resize(circuit, catalog)

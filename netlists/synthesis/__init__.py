@@ -1,0 +1,1 @@
+"""Elaborated modules into a flat netlist of library cells."""

@@ -1,0 +1,139 @@
+"""Cells that the sources instantiate by name: which library has them, and how they are wired."""
+
+import difflib
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from ..cells import CellType, Library
+from ..errors import InputError
+from ..generic.nangate import nangate_library
+from ..netlist import LOW
+from ..yosys.elaborate import Elaborated
+
+_SUPPLY = re.compile(r"V(DD|SS|CC|PWR|GND|PB|NB|PW|NW|BB|PP)\w*|GND|PWR", re.IGNORECASE)
+# Fill and tap cells have a layout but often no Liberty entry.
+_FILLER = re.compile(r"fill|tap|decap|dcap|endcap|diode|antenna", re.IGNORECASE)
+DEFAULT_FPGA = "artix7"
+
+
+def _is_defined(design: Elaborated, name: str) -> bool:
+    return name in design.modules and not {"blackbox", "whitebox"} & set(
+        design.modules[name].get("attributes", {})
+    )
+
+
+def _leaf_types(design: Elaborated) -> set[str]:
+    modules = (module for name, module in design.modules.items() if _is_defined(design, name))
+    used = {cell["type"] for module in modules for cell in module["cells"].values()}
+    return {name for name in used if not _is_defined(design, name)}
+
+
+def has_logic(design: Elaborated) -> bool:
+    """Whether anything is left to synthesize, besides cells that the sources instantiate."""
+    return any(name.startswith("$") for name in _leaf_types(design) - {"$scopeinfo"})
+
+
+def recognise_library(design: Elaborated, generic: Library) -> tuple[Library, list[str]]:
+    """The library for a design with no target, going by the names of its cells, and a note."""
+    unknown = {x for x in _leaf_types(design) if x[0] != "$" and x not in generic.cells}
+    if not unknown:
+        return generic, []
+    from .. import fpga
+
+    library = nangate_library(unknown)
+    # INV and BUF are names in both families.
+    if unknown & set(fpga.PRIMITIVES) and not (library and any("_X" in x for x in unknown)):
+        return fpga.library(DEFAULT_FPGA), [
+            "No target was given. The cells were recognised by name as Xilinx primitives, and have "
+            f"the generic timing and energy of our {DEFAULT_FPGA} model."
+        ]
+    if library is None:
+        return generic, []
+    return library, [
+        "No library was given. The cells were recognised by name as NanGate45's, and have generic "
+        "timing and energy; give the Liberty file with --target for its own."
+    ]
+
+
+class GivenCells:
+    """With ``library_first``, a cell of the library stands for a module of the same name."""
+
+    def __init__(self, design: Elaborated, library: Library, library_first: bool) -> None:
+        self._design, self._library, self._library_first = design, library, library_first
+        self._primitives: dict[object, tuple[CellType, int] | None] = {}
+        self._positions: dict[CellType, dict[str, int]] = {}
+        self._modules: dict[str, bool] = {}
+
+    def is_module(self, name: str) -> bool:
+        if name not in self._modules:
+            cell = self._library.cells.get(name) if self._library_first else None
+            self._modules[name] = _is_defined(self._design, name) and not (
+                cell and set(cell.pin_names) <= set(self._design.modules[name]["ports"])
+            )
+        return self._modules[name]
+
+    def resolve(
+        self, name: str, cell: Mapping[str, Any], connections: Mapping[str, list[int]], place: str
+    ) -> tuple[CellType, int, list[int | None]] | None:
+        """A cell's type, initial state and nets (None for an open output); None for a filler."""
+        where = f"{place}: {name}" if place else name
+        found = self._look_up(cell["type"], cell.get("parameters", {}))
+        if found is None:
+            signals = [pin for pin in connections if not _SUPPLY.fullmatch(pin)]
+            if not signals or (_FILLER.search(cell["type"]) and len(signals) == 1):
+                return None
+            raise InputError(f"{where} {self._why_unknown(cell['type'])}")
+        kind, initial = found
+        if not kind.outputs:
+            return None
+        if kind not in self._positions:
+            self._positions[kind] = {pin: index for index, pin in enumerate(kind.pin_names)}
+        positions = self._positions[kind]
+        nets: list[int | None] = [*[LOW] * len(kind.inputs), *[None] * len(kind.outputs)]
+        for pin, bits in connections.items():
+            if pin in positions and len(bits) == 1:
+                nets[positions[pin]] = bits[0]
+            else:
+                for position, net in zip(self._bus(kind, pin, bits, where), bits, strict=False):
+                    nets[position] = net
+        return kind, initial, nets
+
+    def _bus(self, kind: CellType, pin: str, bits: Sequence[int], where: str) -> list[int]:
+        positions = self._positions[kind]
+        members = [index for name, index in positions.items() if name.partition("[")[0] == pin]
+        if members or not bits or pin in kind.other_pins or _SUPPLY.fullmatch(pin):
+            return members
+        if pin.startswith("$"):
+            raise InputError(
+                f"{where} is connected by position, but a library gives {kind.name}'s pins no "
+                "order; write the netlist with connections by name"
+            )
+        raise InputError(
+            f"{where} connects a pin {pin}, but {kind.name} has only {', '.join(positions)}"
+        )
+
+    def _look_up(self, name: str, parameters: Mapping[str, str]) -> tuple[CellType, int] | None:
+        if self._library.kind != "fpga":
+            kind = self._library.cells.get(name)
+            return None if kind is None else (kind, 0)
+        key = (name, *parameters.items())
+        if key not in self._primitives:
+            from .. import fpga
+
+            self._primitives[key] = fpga.primitive(self._library, name, dict(parameters))
+        return self._primitives[key]
+
+    def _why_unknown(self, name: str) -> str:
+        library = self._library
+        if name.startswith("$"):
+            return f"needs a {name} cell, which cannot be simulated as gates"
+        if name in library.unsupported:
+            return f"is a {name}, which cannot be simulated: {library.unsupported[name]}"
+        near = difflib.get_close_matches(name, [*self._design.modules, *library.cells], 1, 0.8)
+        hint = f" (did you mean {near[0]}?)" if near and near != [name] else ""
+        state = "has no body" if name in self._design.modules else "is not in the sources"
+        return (
+            f"is a black box: the module {name} {state}, and the target {library.name} has no such "
+            f"cell{hint}. Add its source file, or give its Liberty file with --target"
+        )

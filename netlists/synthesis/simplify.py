@@ -1,0 +1,157 @@
+"""Folding constants, merging twins and removing what nothing reads.
+
+None of these makes a signal that the RTL does not already compute.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..arrays import Digraph, Indices, find_cycle, follow
+from ..graph import loop_error
+from ..netlist import HIGH, LOW
+from .circuit import AND, CLEAR, DATA, MUX, NOT, OR, PRESET, STORED, XNOR, XOR, Circuit, Rows
+from .flatten import driven_nets
+
+_MAX_ROUNDS = 16
+
+
+def edges(rows: Rows) -> tuple[Indices, Indices]:
+    """Each input of these gates or registers, and the output that it leads to."""
+    inputs = rows["pins"][:, :-1]
+    return inputs.ravel(), np.repeat(rows["pins"][:, -1], inputs.shape[1])
+
+
+def sweep(circuit: Circuit) -> NDArray[np.bool_]:
+    """Drop gates and registers that reach no output, cell or kept net. Returns the live nets."""
+    tails, heads = map(
+        np.concatenate, zip(edges(circuit.gates), edges(circuit.registers), strict=True)
+    )
+    roots = [circuit.port_nets("output"), circuit.pins, np.flatnonzero(circuit.nets["keep"])]
+    live = Digraph(len(circuit.nets), heads, tails).reach(np.concatenate(roots))
+    circuit.gates = circuit.gates[live[circuit.gates["pins"][:, -1]]]
+    circuit.registers = circuit.registers[live[circuit.registers["pins"][:, -1]]]
+    return live
+
+
+def simplify(circuit: Circuit, keep: bool) -> list[str]:
+    """Simplify in place, leave the gates in topological order, and return notes for the report.
+
+    With ``keep``, twin gates merge only within a module instance, and twin registers never.
+    """
+    notes = _ground_undriven(circuit, sweep(circuit))
+    sort_gates(circuit)
+    merged: list[int] = []
+    for _ in range(_MAX_ROUNDS):
+        _fold_gates(circuit, keep)
+        target = _constant_registers(circuit)
+        if not keep:
+            merged += _merge_registers(circuit, target)
+        survives = (
+            target[circuit.registers["pins"][:, STORED]] == circuit.registers["pins"][:, STORED]
+        )
+        if survives.all():
+            break
+        circuit.registers = circuit.registers[survives]
+        circuit.merge_nets(follow(target))
+    sweep(circuit)
+    if merged:
+        notes.append(
+            f"Flattening merged {len(merged):,} flip-flops into twins that hold the same value, "
+            f"such as {_examples(circuit, merged)}."
+        )
+    return notes
+
+
+def _examples(circuit: Circuit, nets: list[int]) -> str:
+    return ", ".join(circuit.describe(net) for net in nets[:3])
+
+
+def _ground_undriven(circuit: Circuit, live: NDArray[np.bool_]) -> list[str]:
+    live[np.concatenate([[LOW, HIGH], circuit.port_nets("input"), driven_nets(circuit)])] = False
+    undriven = np.flatnonzero(live)
+    if not len(undriven):
+        return []
+    examples = _examples(circuit, undriven.tolist())
+    circuit.merge_nets(np.where(live, LOW, np.arange(len(live))))
+    return [f"Nets that nothing drives read as 0: {len(undriven):,}, such as {examples}."]
+
+
+def sort_gates(circuit: Circuit) -> None:
+    """Put the gates in topological order. Raises InputError for a loop."""
+    tails, heads = edges(circuit.gates)
+    level = Digraph(len(circuit.nets), tails, heads).levels()
+    if (level < 0).any():
+        cycle = find_cycle(tails, heads, level)
+        named = [net for net in cycle if circuit.nets["name"][net]]
+        raise loop_error([circuit.describe(net) for net in (named or cycle)[:9]])
+    circuit.gates = circuit.gates[np.argsort(level[circuit.gates["pins"][:, -1]], kind="stable")]
+
+
+def _reduce(op: int, a: int, b: int, select: int) -> int | tuple[int, int, int, int]:
+    """The net that a gate with constant or equal inputs amounts to, or else a gate."""
+    if op == MUX:
+        if select <= HIGH or a == b:
+            return b if select == HIGH else a
+        if max(a, b) <= HIGH:
+            return select if b == HIGH else (NOT, select, LOW, LOW)
+        return op, a, b, select
+    if op == NOT:
+        return HIGH - a if a <= HIGH else (op, a, b, select)
+    if a == b:
+        return {AND: a, OR: a, XOR: LOW, XNOR: HIGH}[op]
+    constant, other = (a, b) if a < b else (b, a)
+    if constant > HIGH:
+        return op, a, b, select
+    if op in (AND, OR):
+        return other if (constant == HIGH) == (op == AND) else constant
+    return other if (constant == LOW) == (op == XOR) else _reduce(NOT, other, LOW, LOW)
+
+
+def _fold_gates(circuit: Circuit, keep: bool) -> None:
+    gates = circuit.gates
+    target = list(range(len(circuit.nets)))
+    outputs = gates["pins"][:, -1]
+    # Twins merge within a scope. A kept gate is alone in its own.
+    scopes = np.where(circuit.nets["keep"][outputs], -outputs, gates["instance"]) * keep
+    seen: dict[tuple[int, ...], int] = {}
+    changed: dict[int, tuple[int, int, int, int]] = {}
+    rows = zip(gates["op"].tolist(), *gates["pins"].T.tolist(), scopes.tolist(), strict=True)
+    for index, (op, a, b, select, output, scope) in enumerate(rows):
+        a, b, select = target[a], target[b], target[select]
+        if a <= HIGH or a == b or (op != NOT and b <= HIGH) or (op == MUX and select <= HIGH):
+            reduced = _reduce(op, a, b, select)
+            if isinstance(reduced, int):
+                target[output] = reduced
+                continue
+            op, a, b, select = changed[index] = reduced
+        key = (scope, op, a, b, select) if a > b or op == MUX else (scope, op, b, a, select)
+        target[output] = seen.setdefault(key, output)
+    replacements = np.array(list(changed.values()), np.int32).reshape(-1, 4)
+    gates["op"][list(changed)] = replacements[:, 0]
+    gates["pins"][list(changed), :3] = replacements[:, 1:]
+    targets = np.array(target)
+    circuit.gates = gates[targets[outputs] == outputs]
+    circuit.merge_nets(targets)
+
+
+def _constant_registers(circuit: Circuit) -> Indices:
+    """Each net, or the constant that it is because its register never leaves its initial value."""
+    registers = circuit.registers
+    pins, initial = registers["pins"], registers["initial"]
+    idle = pins[:, :STORED] == registers["low"]
+    stuck = (pins[:, DATA] == initial) | (pins[:, DATA] == pins[:, STORED])
+    stuck &= np.where(initial, idle[:, CLEAR], idle[:, PRESET])
+    target = np.arange(len(circuit.nets))
+    target[pins[stuck, STORED]] = initial[stuck]
+    return target
+
+
+def _merge_registers(circuit: Circuit, target: Indices) -> list[int]:
+    """Point each register's net at its first twin's, and return the nets that moved."""
+    rows = circuit.registers[target[circuit.registers["pins"][:, STORED]] > HIGH]
+    stored = rows["pins"][:, STORED]
+    keys = np.column_stack([rows["pins"][:, :STORED], rows["low"], rows["latch"], rows["initial"]])
+    _, first, group = np.unique(keys, axis=0, return_index=True, return_inverse=True)
+    target[stored] = stored[first[group.ravel()]]
+    moved: list[int] = stored[target[stored] != stored].tolist()
+    return moved

@@ -1,0 +1,1 @@
+"""Source files into a hierarchy of operators, registers and cells, through Yosys."""

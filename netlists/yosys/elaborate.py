@@ -1,0 +1,155 @@
+"""Running Yosys on staged sources, cached by content."""
+
+import json
+import re
+import zlib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ..cache import cached, code_digest, digest
+from ..errors import InputError
+from .messages import ReadError, failure
+from .outline import choose_top, outline
+from .staging import IDENTIFIER, VHDL_SUFFIXES, Stage
+from .tools import run_tool, yosys_command, yosys_identity
+from .vhdl import ghdl_identity, translate_vhdl
+
+MAX_MEMORY_WORDS = 65_536
+WORD_CELLS = ("$not", "$and", "$or", "$xor", "$xnor", "$mux", "$dff", "$tribuf")
+"""Operators that Yosys leaves whole: they are the gates that the designer wrote."""
+_LITERAL = re.compile(r"(?:\d+)?'[sS]?[bBoOdDhH][0-9a-fA-F_]+")
+_KEEP_ATTRIBUTES = ("KEEP", "dont_touch", "DONT_TOUCH", "syn_keep", "syn_preserve", "preserve")
+
+
+@dataclass(frozen=True)
+class Elaborated:
+    """Modules as in Yosys's JSON.
+
+    ``operators`` are each module's memories and arithmetic cells, as they were before they became
+    gates.
+    """
+
+    top: str
+    modules: Mapping[str, Any]
+    operators: Mapping[str, Any]
+
+
+def generic_commands(optimize: str) -> list[str]:
+    """Down to plain gates and registers, with no pass that moves or merges either."""
+    unmapped = " ".join(f"t:{kind} %d" for kind in WORD_CELLS)
+    adders = "-map +/choices/sklansky.v " if optimize == "speed" else ""
+    techmap = f"techmap {adders}-map +/techmap.v t:$* t:$_* %d {unmapped}"
+    registers = ("$_DFF_?_", "$_DFF_???_", "$_DFFSR_???_", "$_DLATCH_?_")
+    return [
+        "proc",
+        "tribuf",
+        "opt_expr -mux_undef",
+        "opt_muxtree",
+        "opt_clean",
+        "memory_collect",
+        "wreduce t:$add t:$sub t:$mul t:$neg t:$div t:$mod t:$lt t:$le t:$gt t:$ge t:$eq t:$ne",
+        "json -o operators.json t:$mem_v2 t:$add t:$sub t:$mul t:$neg t:$reduce_x*",
+        f"select -assert-none t:$mem_v2 r:SIZE>{MAX_MEMORY_WORDS} %i",
+        "memory_map",
+        techmap,
+        # A multiplier's adders are made outside the selection.
+        techmap,
+        "dfflegalize " + " ".join(f"-cell {kind} 01" for kind in registers),
+        "opt_clean",
+    ]
+
+
+def elaborate(stage: Stage, commands: Sequence[str], yosys: str | None) -> Elaborated:
+    """Read the sources, then run ``commands``, in which ``{top}`` is the top module's name."""
+    packed = cached(
+        "elaborated",
+        digest(front_end_key(stage, yosys), commands),
+        lambda: _run(stage, commands, yosys),
+    )
+    top, design, operators = (zlib.decompress(part).decode(errors="replace") for part in packed)
+    modules = (json.loads(text, strict=False)["modules"] for text in (design, operators))
+    return Elaborated(top, *modules)
+
+
+def front_end_key(stage: Stage, yosys: str | None) -> str:
+    """A key for the sources, and for the tools and the code that read them."""
+    ghdl = ghdl_identity(stage) if stage.with_suffix(*VHDL_SUFFIXES) else ""
+    return digest(stage.key(), yosys_identity(yosys), ghdl, code_digest("yosys/*.py"))
+
+
+def _run(stage: Stage, commands: Sequence[str], yosys: str | None) -> tuple[bytes, ...]:
+    units = outline(stage)
+    top = choose_top(stage, units)
+    with stage.folder() as folder:
+        files, parameters = translate_vhdl(stage, units, top, folder)
+        literals = {name: _literal(name, value) for name, value in parameters.items()}
+        steps = [
+            "setattr -set keep 1 " + " ".join(f"a:{name}" for name in _KEEP_ATTRIBUTES),
+            # Library cells are unknown to Yosys, which would take them for unused.
+            "setattr -set keep 1 c:* t:$* %d * %C %d",
+            "delete t:$print t:$check t:$assert t:$assume t:$cover t:$specify* t:$specrule",
+            *(command.replace("{top}", top) for command in commands),
+            "write_json design.json",
+        ]
+        errors: list[InputError] = []
+        for reading in _readings(stage, files, top, literals):
+            try:
+                _run_script([*reading, *steps], stage, folder, yosys)
+                break
+            except ReadError as error:
+                errors.append(error)
+        else:
+            raise InputError(str(errors[0]))
+        operators = folder / "operators.json"
+        return (
+            zlib.compress(top.encode()),
+            zlib.compress((folder / "design.json").read_bytes(), 1),
+            zlib.compress(operators.read_bytes() if operators.exists() else b'{"modules":{}}', 1),
+        )
+
+
+def _run_script(script: Sequence[str], stage: Stage, folder: Path, yosys: str | None) -> None:
+    (folder / "run.ys").write_text("\n".join(script) + "\n")
+    result = run_tool("Yosys", yosys_command(yosys), folder)
+    if result.returncode:
+        raise failure(result.stdout, result.stderr, stage, folder)
+
+
+def _readings(
+    stage: Stage, files: Sequence[str], top: str, parameters: Mapping[str, str]
+) -> list[list[str]]:
+    """Ways to read the files, the likeliest first. Each front end takes what the other refuses."""
+    netlists = [f"read_json {name}" for name in stage.with_suffix(".json")]
+    overrides = "".join(f" -chparam {name} {value}" for name, value in parameters.items())
+    hierarchy = f"hierarchy -top {top}{overrides}"
+    if not files:
+        return [[*netlists, hierarchy]]
+    names = " ".join(["defines.vh", *files])
+    verilog, yosys_sv = (
+        [*netlists, f"read_verilog -defer -nooverwrite {mode}{names}", hierarchy]
+        for mode in ("", "-sv ")
+    )
+    options = (
+        "--keep-hierarchy --single-unit --threads 1 --compat all --ignore-timing "
+        "--ignore-assertions --timescale 1ns/1ps --unroll-limit 1000000 --max-hierarchy-depth 256"
+    )
+    overrides = "".join(f" -G {name}={value}" for name, value in parameters.items())
+    slang = [*netlists, f"read_slang {options} --top {top}{overrides} {names}", "hierarchy"]
+    return [slang, yosys_sv] if stage.with_suffix(".sv", ".svh") else [verilog, slang, yosys_sv]
+
+
+def _literal(name: str, value: int | str) -> str:
+    """A parameter's value as a Verilog number, which is safe in a script. Text becomes its bytes."""
+    if not IDENTIFIER.fullmatch(name):
+        raise InputError(f"parameter {name!r}: not a plain name")
+    if isinstance(value, str):
+        if _LITERAL.fullmatch(value):
+            return value
+        if not re.fullmatch(r"-?\d[\d_]{0,999}|0[xX][0-9a-fA-F_]+", value):
+            data = value.removeprefix('"').removesuffix('"').encode() or b"\0"
+            return f"{8 * len(data)}'h{data.hex()}"
+        value = int(value.replace("_", ""), 16 if "x" in value.lower() else 10)
+    width = max(32, value.bit_length() + 1)
+    return f"{width}'sh{value % (1 << width):x}"
