@@ -86,8 +86,10 @@ class Bench:
     @property
     def bits(self) -> int:
         """The bits that one operation processes."""
-        data = (wired.bits for wired in self.wiring.inputs.values() if wired.spec.role == "data")
-        return self.design.bits or sum(data)
+        if isinstance(self.design.bits, int):
+            return self.design.bits
+        data = [name for name, spec in self.design.inputs.items() if spec.role == "data"]
+        return sum(self.wiring.inputs[name].bits for name in self.design.bits or data)
 
     def constants(self, fixed: int = 0) -> dict[str, int]:
         """The values of all data and key inputs in a fixed group."""

@@ -77,13 +77,13 @@ def parse_design(text: str, path: str | Path = "design.toml") -> Design:
         raise _syntax_error(origin, str(error)) from None
     if not data:
         raise origin.error((), "the file is empty: draft it with 'togglescope init'")
-    folder = origin.path.parent
+    folder = origin.path.parent.absolute()
     try:
-        design = Design.model_validate(data, context={"folder": folder.absolute()})
+        design = Design.model_validate(data, context={"folder": folder})
     except ValidationError as error:
         raise origin.error(*_explain(error.errors()[0])) from None
     design._origin = origin
-    design.target = tuple(_target(name, folder.absolute()) for name in design.target)
+    design.target = tuple(str(folder / it) if is_library_file(it) else it for it in design.target)
     return design
 
 
@@ -95,9 +95,9 @@ def _decode(raw: bytes) -> str:
         return raw.removeprefix(codecs.BOM_UTF8).decode("latin-1")
 
 
-def _target(name: str, folder: Path) -> str:
+def is_library_file(target: str) -> bool:
     """A built-in target has neither a suffix nor a folder."""
-    return str(folder / name) if re.search(r"[./]", name) else name
+    return "/" in target or "." in target
 
 
 def _syntax_error(origin: Origin, message: str) -> InputError:

@@ -69,7 +69,16 @@ def _scalar(value: Any) -> int | str:
     return int(value) if isinstance(value, bool) else value
 
 
-def _defines(value: Any) -> Any:
+def _count_or_names(value: Any) -> int | tuple[str, ...]:
+    if type(value) is int and value > 0:
+        return value
+    if all(isinstance(name, str) for name in as_list(value)):
+        return tuple(as_list(value))
+    raise ValueError("write a number above 0, or the inputs whose bits count")
+
+
+def parse_defines(value: Any) -> Any:
+    """Accept a list of ``NAME`` and ``NAME=VALUE`` in place of a table."""
     if isinstance(value, dict):
         return value
     pairs = (str(entry).partition("=") for entry in as_list(value))
@@ -110,7 +119,7 @@ class Design(Table):
     top: Name | None = None
     sources: Annotated[tuple[Beside, ...], BeforeValidator(as_list)] = ()
     include_dirs: Annotated[tuple[Existing, ...], BeforeValidator(as_list)] = ()
-    defines: Annotated[dict[str, Scalar], BeforeValidator(_defines)] = Field({})
+    defines: Annotated[dict[str, Scalar], BeforeValidator(parse_defines)] = Field({})
     parameters: dict[str, Scalar] = Field({})
     target: Names = ()
     keep: bool = True
@@ -125,7 +134,7 @@ class Design(Table):
     previous: int = Field(0, ge=0, le=64)
     window: Span = Span()
     order: int = Field(1, strict=True, ge=0, le=63)
-    bits: Annotated[int, Field(strict=True, ge=1, le=2**40)] | None = None
+    bits: Annotated[int | tuple[str, ...], PlainValidator(_count_or_names)] = ()
     inputs: dict[str, Input] = Field({})
     outputs: dict[str, Output] = Field({})
     streams: dict[str, Stream] = Field({})
@@ -286,6 +295,8 @@ class Design(Table):
     def _references(self) -> Iterator[tuple[Key, str, str, Sequence[str]]]:
         """Each place that names another table: its key, the name, and what it may be."""
         messages = [name for name, it in self.inputs.items() if it.bytes is not None]
+        for name in self.bits if isinstance(self.bits, tuple) else ():
+            yield ("bits",), name, "inputs", list(self.inputs)
         for name, output in self.outputs.items():
             if isinstance(output.bytes, str):
                 yield ("outputs", name, "bytes"), output.bytes, "inputs with bytes", messages

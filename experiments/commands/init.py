@@ -1,0 +1,83 @@
+"""Draft a design file from the ports of RTL or a netlist."""
+
+import os
+import shlex
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import BeforeValidator, Field
+
+from ...netlists.errors import InputError
+from ..files import write_atomically
+from ..options import DesignOptions, Flag, as_list
+from ..outcome import Outcome, Table, Text
+from ..progress import Progress
+
+SUBJECT = "SOURCES..."
+
+Several = Annotated[tuple[str, ...], BeforeValidator(as_list)]
+
+
+class Options(DesignOptions):
+    out: Annotated[Path | None, Flag("FILE")] = Field(
+        None, description="the design file to write (default: TOP.toml)"
+    )
+    top: Annotated[str | None, Flag("MODULE")] = Field(
+        None, description="the top module (default: the one that no other instantiates)"
+    )
+    include: Annotated[Several, Flag("DIR", "-I")] = Field((), description="an include folder")
+    define: Annotated[Several, Flag("NAME[=VALUE]", "-D")] = Field((), description="a macro")
+    shares: Annotated[int | None, Flag("N")] = Field(
+        None, ge=1, le=64, description="shares side by side in each data port (default: a guess)"
+    )
+    force: bool = Field(False, description="replace the file if it exists")
+
+
+def run(*subjects: str, options: Options, progress: Progress) -> Outcome:
+    from ...netlists.build import read_ports
+    from ...netlists.sources import Sources
+    from ..design.draft import GUESS, Setting, draft
+    from ..design.guess import guess_roles
+    from ..design.loader import is_library_file
+    from ..design.schema import parse_defines
+
+    if options.out and options.out.suffix != ".toml":
+        raise InputError(f"--out: a design file's name ends in .toml, unlike {options.out}")
+    defines = parse_defines(options.define)
+    progress.start("Reading the ports")
+    sources = Sources(subjects, options.top, options.parameters, options.include, defines)
+    top, ports = read_ports(sources, options.yosys)
+    path = options.out or Path(top.replace("/", "_") + ".toml")
+    if path.exists() and not options.force:
+        raise InputError(f"{path} exists: name another file with --out, or replace it with --force")
+
+    def relative(name: str) -> str:
+        return os.path.relpath(Path(name).resolve(), path.parent.resolve())
+
+    settings: dict[str, Setting] = {
+        "top": top,
+        "sources": [relative(name) for name in subjects],
+        "include_dirs": [relative(name) for name in options.include],
+        "defines": defines,
+        "parameters": options.parameters,
+        "target": [relative(name) if is_library_file(name) else name for name in options.target],
+    }
+    guess = guess_roles(ports, options.shares)
+    text = draft(settings, guess)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    write_atomically(path, text)
+    special = {"clock": guess.clock, "reset": guess.reset and guess.reset[0], "done": guess.done}
+    rows = [(str(port), role, "") for role, port in special.items() if port]
+    rows += [(", ".join(pair), "handshake", "") for pair in guess.sources + guess.sinks]
+    for role, groups in ((None, guess.inputs), ("output", guess.outputs)):
+        for group in groups:
+            shares = str(group.shares) if group.shares > 1 and group.role != "random" else ""
+            rows.append((", ".join(group.ports), role or group.role, shares))
+    guesses = text.count(GUESS)
+    command = shlex.join(["togglescope", "check", str(path)])
+    advice = f"Check the {guesses} guesses in {path}, then run: {command}"
+    return Outcome(
+        f"Design file for {top}",
+        {"design": str(path), "top": top, "guesses": guesses},
+        [Table(rows, ("ports", "role", "shares")), Text(advice)],
+    )
