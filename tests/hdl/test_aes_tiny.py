@@ -2,6 +2,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+
 from togglescope.hdl.aes.model import encrypt, round_keys
 
 from ..support import ROOT
