@@ -50,7 +50,8 @@ class Electrical:
     ``load`` and ``slew`` are per net, and the slew is the worst over the driver's arcs.
     ``edge_delay`` is laid out by ``Netlist.arc_start``, then by the input's and the output's edge,
     and is NO_PATH where the one cannot cause the other. ``arrival`` is per input net.
-    ``order`` lists the output pins, each after those that its function reads.
+    ``order`` lists the output pins, each after those that its function reads. ``given_delay``
+    holds an SDF file's arcs, NaN where it is silent; only then has the clock network any delay.
     """
 
     netlist: Netlist
@@ -63,7 +64,11 @@ class Electrical:
     slew: Floats
     edge_delay: Floats
     arrival: Floats
-    clock_skew: bool = False
+    given_delay: Floats | None = None
+
+    @property
+    def clock_skew(self) -> bool:
+        return self.given_delay is not None
 
 
 def pins_at(netlist: Netlist, cells: NDArray[np.int64], position: int) -> NDArray[np.int32]:

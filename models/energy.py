@@ -77,7 +77,7 @@ def _input_energy(groups: Iterable[InternalEnergy], conditions: Conditions, slew
 
 
 def _causing_slew(output: OutputPin, pin: str | None, slews: dict[str, Floats]) -> Floats:
-    """The slew at ``pin`` of the edge that makes the output rise, and of that which makes it fall."""
+    """The slews at ``pin`` of the edges that make the output rise and fall."""
     slew = slews[pin] if pin in slews else np.mean(list(slews.values()), axis=0)
     senses = {arc.sense for arc in output.arcs if arc.pin == pin}
     if senses == {"positive"}:
@@ -140,10 +140,12 @@ def _clock_tree(electrical: Electrical) -> Floats:
     netlist = electrical.netlist
     yardstick = reference(netlist.library)
     buffer = yardstick.clock_buffer
-    if buffer is None or electrical.clock_skew or netlist.library.kind == "fpga":
+    if buffer is None or netlist.library.kind == "fpga":
         return np.zeros(netlist.net_count)
     sinks = np.bincount(netlist.pin_net[~netlist.pin_is_output], minlength=netlist.net_count)
-    nets = np.flatnonzero(electrical.on_clock & (sinks > CLOCK_EFFORT))
+    repeats = np.array([len(kind.inputs) == 1 for kind in netlist.types], bool)[netlist.cell_type]
+    buffered = np.append(repeats, False)[netlist.driver]
+    nets = np.flatnonzero(electrical.on_clock & (sinks > CLOCK_EFFORT) & ~buffered)
     leaf_load = electrical.load[nets] * (CLOCK_EFFORT / sinks[nets])[:, None]
     slew = np.full_like(leaf_load, yardstick.clock_slew)
     groups = buffer.outputs[0].energies[:1]

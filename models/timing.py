@@ -1,5 +1,7 @@
 """The delays that the engine simulates."""
 
+from dataclasses import replace
+
 import numpy as np
 from numba import njit
 
@@ -32,11 +34,39 @@ def _mean_delays(arcs: ArcTable, edge_delay: Floats, missing_delay: float) -> Fl
     return mean
 
 
+@njit(cache=True, nogil=True)
+def _given_edge_delays(arcs: ArcTable, edge_delay: Floats, given: Floats) -> Floats:
+    result = edge_delay.copy()
+    for cell in range(len(arcs.cell_type)):
+        kind = arcs.cell_type[cell]
+        for index in range(arcs.first[kind], arcs.first[kind + 1]):
+            row = arcs.rows[index]
+            entry = arcs.arc_start[cell] + row[2]
+            seconds = given[entry - row[0] + row[9] if row[3] == LAUNCH else entry]
+            for pair in range(4):
+                if not np.isnan(seconds) and row[4] >> pair & 1:
+                    result[entry, pair >> 1, pair & 1] = max(seconds, 0.0)
+    return result
+
+
+def back_annotate(electrical: Electrical, arc: Floats, wire: Floats) -> Electrical:
+    """Put given delays, laid out as in ``Delays``, in place of the library's. NaN keeps those."""
+    wires = electrical.wires
+    return replace(
+        electrical,
+        wires=replace(wires, delay=np.where(np.isnan(wire), wires.delay, wire)),
+        edge_delay=_given_edge_delays(electrical.arcs, electrical.edge_delay, arc),
+        given_delay=arc,
+    )
+
+
 def delays_of(electrical: Electrical) -> Delays:
     """One delay per arc: the mean over the edges that it can carry."""
     missing = reference(electrical.netlist.library).gate_delay
+    arc = _mean_delays(electrical.arcs, electrical.edge_delay, missing)
+    given = electrical.given_delay
     return Delays(
-        _mean_delays(electrical.arcs, electrical.edge_delay, missing),
+        arc if given is None else np.where(np.isnan(given), arc, given),
         electrical.wires.delay,
         electrical.arrival.mean(axis=1),
         electrical.clock_skew,

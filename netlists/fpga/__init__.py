@@ -2,7 +2,7 @@
 
 from .devices import DEVICES, Device
 from .primitives import PRIMITIVES, library, primitive
-from .resources import Resources, count_resources
+from .resources import Resources, count_resources, luts_of
 from .synthesis import synthesis_commands
 
 __all__ = [
@@ -12,6 +12,7 @@ __all__ = [
     "Resources",
     "count_resources",
     "library",
+    "luts_of",
     "primitive",
     "synthesis_commands",
 ]

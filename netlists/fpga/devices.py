@@ -17,8 +17,8 @@ class Parameter(NamedTuple):
 class Device:
     """A family's model. ``family`` is its name in Yosys.
 
-    A routed connection takes ``route_delay``, plus ``route_delay_per_doubling`` for each doubling of
-    the net's fan-out. Each LUT input is ``lut_pin_delay`` slower than the next.
+    A routed connection takes ``route_delay``, plus ``route_delay_per_doubling`` for each doubling
+    of the net's fan-out. Each LUT input is ``lut_pin_delay`` slower than the next.
     """
 
     family: str

@@ -4,6 +4,7 @@ import math
 from collections import Counter
 from dataclasses import dataclass
 
+from ..cells import CellType, Library
 from ..netlist import Netlist
 from .devices import DEVICES
 from .primitives import default_logic
@@ -26,6 +27,14 @@ class Resources:
     slices: int
 
 
+def luts_of(library: Library, kind: CellType) -> int:
+    """How many LUTs a primitive occupies. A four-input LUT stores 16 bits for one reader."""
+    logic = default_logic(kind.name)
+    if logic.resource == "ram" and DEVICES[library.name].lut_inputs == 4:
+        return len(kind.states) // 16 * len(kind.outputs)
+    return logic.luts
+
+
 def count_resources(netlist: Netlist) -> Resources:
     """The resources of a netlist whose library is an FPGA's."""
     device = DEVICES[netlist.library.name]
@@ -33,11 +42,9 @@ def count_resources(netlist: Netlist) -> Resources:
     used: Counter[str] = Counter()
     for kind, cells in zip(netlist.types, netlist.cells_by_type, strict=True):
         logic = default_logic(kind.name)
-        each = max(logic.luts, 1)
+        each = max(luts_of(netlist.library, kind), 1)
         if logic.resource == "carry":
             each = 4 if kind.name == "CARRY4" else int(kind.name.startswith("MUXCY"))
-        elif logic.resource == "ram" and device.lut_inputs == 4:
-            each = len(kind.states) // 16 * len(kind.outputs)
         elif logic.resource == "lut":
             by_size[min(len(kind.inputs), 6)] += each * len(cells)
         used[logic.resource] += each * len(cells)

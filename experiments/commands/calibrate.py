@@ -1,0 +1,28 @@
+"""Fit a target's static power and dynamic scale to measured powers."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from ..options import Flag, MaskOptions
+from ..outcome import Outcome
+from ..progress import Progress
+
+SUBJECT = "MEASUREMENTS"
+
+
+class Options(MaskOptions):
+    out: Annotated[Path | None, Flag("FILE.toml")] = Field(
+        None, description="the target file to write (default: MEASUREMENTS-target.toml)"
+    )
+    delays: Literal["timed", "unit", "zero"] = Field("timed", description="the delay model")
+
+
+def run(measurements: str, *, options: Options, progress: Progress) -> Outcome:
+    from ..options import SimulationOptions
+    from ..power.calibrate import calibration_outcome
+    from ..power.measurements import read_measurements
+
+    path, shared = Path(measurements), SimulationOptions(**options.model_dump())
+    return calibration_outcome(path, read_measurements(path), shared, progress)

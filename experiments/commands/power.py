@@ -1,0 +1,30 @@
+"""Estimate power, energy per bit, area and maximum frequency."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from ..options import Count, Flag, ReportOptions
+from ..outcome import Outcome, Text
+from ..power.options import PowerOptions
+from ..progress import Progress
+
+SUBJECT = "DESIGN"
+
+
+class Options(PowerOptions, ReportOptions):
+    traces: Annotated[Count | None, Flag("N")] = Field(
+        None, le=10**7, description="random runs of operations (default: enough for ±0.5%)"
+    )
+
+
+def run(design: str, *, options: Options, progress: Progress) -> Outcome:
+    from ..bench import open_bench
+    from ..power.job import power_outcome
+
+    bench = open_bench(design, options, progress)
+    outcome = power_outcome(bench, options, progress, options.traces)
+    notes = [*bench.netlist.notes, *bench.notes]
+    outcome.summary += map(Text, notes)
+    outcome.data["notes"] += notes
+    return outcome

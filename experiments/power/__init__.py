@@ -1,0 +1,1 @@
+"""Power, energy per bit, area and timing, and the calibration of a target."""
