@@ -27,7 +27,7 @@ module aes_serial_core #(
   wire write   = overlap || tick_q == 5'd8 || tick_q == 5'd12 || tick_q == 5'd16;
   wire finish  = write && column_q == 6'd39;
 
-  assign load_o = start_i & ~busy_q;
+  assign load_o = start_i & ~busy_q & rst_ni;
 
   always @(posedge clk_i) begin
     busy_q <= rst_ni & (busy_q | start_i) & ~finish;

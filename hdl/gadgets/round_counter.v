@@ -1,7 +1,7 @@
 // Control for an iterative core of Rounds rounds, each of Phases cycles.
 //
 // The start cycle is phase 0 of round 0, so done_o comes Rounds*Phases cycles later, for one
-// cycle, in which the next start is accepted. A start during an operation is ignored.
+// cycle, in which the next start is accepted. A start during reset or an operation is ignored.
 module round_counter #(
   parameter integer Rounds = 2,
   parameter integer Phases = 1
@@ -17,10 +17,10 @@ module round_counter #(
   localparam integer LastRound = Rounds - 1;
 
   reg  busy_q;
-  wire active = busy_q | start_i;
+  wire active = busy_q | load_o;
   wire last   = phase_o[Phases-1] && round_o == LastRound[$clog2(Rounds)-1:0];
 
-  assign load_o = start_i & ~busy_q;
+  assign load_o = start_i & ~busy_q & rst_ni;
 
   if (Phases == 1) begin : g_single
     assign phase_o = active;

@@ -155,9 +155,9 @@ def test_the_shared_aes_sbox_takes_five_cycles(paper, bits):
     assert [unshare(y, 2, 8) for y in results[5:]] == AES_SBOX
 
 
-def test_the_round_counter_ignores_a_start_until_it_is_done():
+def test_the_round_counter_ignores_a_start_in_reset_and_until_it_is_done():
     outputs = {"load_o": 1, "round_o": 1, "phase_o": 2, "done_o": 1}
-    rows = [(0, 0), (1, 0), *[(1, 1)] * 5, (0, 0), (1, 0)]
+    rows = [(0, 1), (0, 1), *[(1, 1)] * 5, (0, 0), (1, 0)]
     inputs = {"rst_ni": 1, "start_i": 1}
     results = drive("round_counter", inputs, outputs, rows, clocked=True, Rounds=2, Phases=2)
     assert results[1:] == [
