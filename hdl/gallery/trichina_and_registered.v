@@ -1,6 +1,7 @@
 // Trichina's AND gate with a register after every link of its chain: z = a & b.
 //
 // Claim:      first-order probing security with glitches and transitions.
+// Assumes:    masks have run down the chain for three cycles before the operands arrive.
 // Randomness: one fresh bit per cycle.
 // Latency:    four cycles, for which the operands are held.
 module trichina_and_registered (

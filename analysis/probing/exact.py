@@ -1,0 +1,112 @@
+"""Decide a set of variables by trying every value of the few inputs that it depends on."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from .sets import Ints, Sets, Words
+from .shrinking import Dependencies
+from .unrolling import Leaves
+
+MOST_INPUTS = 20
+_WIDEST = 63
+
+
+@dataclass(frozen=True, eq=False)
+class Enumeration:
+    """Every assignment of some leaves, bit-sliced.
+
+    From the lowest bit of an assignment's number: masks, then secrets, then known bits.
+    """
+
+    values: Words
+    shape: tuple[int, int, int]
+
+    @classmethod
+    def of(cls, leaves: Leaves, used: Ints) -> "Enumeration":
+        row_of = {leaf: row for row, leaf in enumerate(used.tolist())}
+        last_shares = {}
+        for leaf in row_of:
+            first, end = leaves.siblings[leaf].tolist()
+            if leaf == end - 1 and all(share in row_of for share in range(first, end)):
+                last_shares[leaf] = range(first, leaf)
+        known = [leaf for leaf in row_of if leaf < leaves.known]
+        masks = [leaf for leaf in row_of if leaf >= leaves.known and leaf not in last_shares]
+        secrets = sorted({int(leaves.secret[leaf]) for leaf in last_shares})
+        bits = _counter(len(masks) + len(secrets) + len(known))
+        values = np.zeros((len(used), bits.shape[1]), np.uint64)
+        values[[row_of[leaf] for leaf in masks]] = bits[: len(masks)]
+        values[[row_of[leaf] for leaf in known]] = bits[len(masks) + len(secrets) :]
+        for leaf, others in last_shares.items():
+            secret = bits[len(masks) + secrets.index(leaves.secret[leaf])]
+            rest = np.bitwise_xor.reduce(values[[row_of[share] for share in others]], axis=0)
+            values[row_of[leaf]] = secret ^ rest
+        return cls(values, (1 << len(known), 1 << len(secrets), 1 << len(masks)))
+
+    def leaks(self, rows: Words) -> bool:
+        """Whether, for some known bits, the distribution of the rows changes with the secrets."""
+        count = int(np.prod(self.shape))
+        codes = np.zeros(count, np.uint32 if len(rows) <= 32 else np.uint64)
+        for row in rows:
+            codes += codes
+            codes += np.unpackbits(row.view(np.uint8), count=count, bitorder="little")
+        ordered = np.sort(codes.reshape(self.shape), axis=2)
+        return bool((ordered != ordered[:, :1]).any())
+
+    def witness(self, rows: Words) -> list[int]:
+        """A part of leaking rows that still leaks, and of which no row can be spared."""
+        kept = list(range(len(rows)))
+        for row in range(len(rows)):
+            rest = [other for other in kept if other != row]
+            if self.leaks(rows[rest]):
+                kept = rest
+        return kept
+
+
+def enumerate_sets(
+    dependencies: Dependencies, sets: Sets, pilot: Words, budget: float
+) -> Iterator[tuple[int, Ints]]:
+    """Yield each set that could be decided, with a leaking part of it, or with nothing.
+
+    ``pilot`` holds one simulated word per variable; an evaluation that does not reproduce it is
+    not trusted. ``budget`` is in assignments, and the cheapest sets go first.
+    """
+    variables, lists = dependencies.variables, dependencies.lists
+    unfit = (dependencies.floor > 0) | (lists.sizes > MOST_INPUTS)
+    fit = np.flatnonzero((sets.totals(unfit[sets.items]) == 0) & (sets.sizes <= _WIDEST))
+    members = sets.take(fit)
+    inputs = lists.take(members.items)
+    inputs = Sets(inputs.start[members.start], inputs.items >> 1).merged()
+    first, family = inputs.distinct()
+    families = Sets.of_sizes(np.ones_like(family), family).transposed(len(first))
+    for number in np.argsort(inputs.sizes[first], kind="stable"):
+        used, indices = inputs[first[number]], fit[families[number]]
+        cost = (1 << len(used)) + 4096
+        if len(used) > MOST_INPUTS or budget < 0:
+            return
+        wanted = np.unique(sets.take(indices).items)
+        cases = Enumeration.of(variables.leaves, used)
+        values = variables.evaluate(wanted, used, np.hstack([pilot[used, None], cases.values]))
+        budget -= 4 * cost + 50_000
+        if not np.array_equal(values[:, 0], pilot[wanted]):
+            continue
+        for index in indices.tolist():
+            rows = values[np.searchsorted(wanted, sets[index]), 1:]
+            kept = cases.witness(rows) if cases.leaks(rows) else []
+            yield index, sets[index][kept]
+            budget -= cost * (len(rows) if kept else 1)
+            if budget < 0:
+                return
+
+
+def _counter(bits: int) -> Words:
+    """Row ``k`` is bit ``k`` of the numbers from 0 up, repeated to fill whole words."""
+    words = np.arange(max(1, (1 << bits) // 64), dtype=np.uint64)
+    rows = np.empty((bits, len(words)), np.uint64)
+    for bit in range(bits):
+        if bit < 6:
+            rows[bit] = sum(1 << row for row in range(64) if row >> bit & 1)
+        else:
+            rows[bit] = -(words >> np.uint64(bit - 6) & np.uint64(1))
+    return rows

@@ -1,0 +1,212 @@
+"""Place probes, one or two at a time, and decide what each placement learns of the secrets."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from ...analysis.probing.exact import enumerate_sets
+from ...analysis.probing.sets import Flags, Ints, Sets, Words
+from ...analysis.probing.unrolling import SECRET
+from ..parallel import ordered_map
+from .budget import Budget, ends_first
+from .placements import Placements
+from .sampling import Effort, compare_groups, plan_effort
+from .subject import Subject
+
+CERTAIN = 1e9
+"""The score of a leak that was found by algebra or enumeration, not by sampling."""
+
+METHODS = ("untested", "in_parts", "proved", "enumerated", "eliminated", "sampled")
+_UNTESTED, _IN_PARTS, _PROVED, _ENUMERATED, _ELIMINATED, _SAMPLED = range(len(METHODS))
+_WIDEST_ELIMINATION = 2000
+_MOST_LEAKS = 400
+_CHUNK = 4096
+
+
+@dataclass(frozen=True, eq=False)
+class Leak:
+    """Probes at ``sites`` see the variables ``witness``, which depend on a secret together.
+
+    They are ``complete`` if their XOR is a function of the secrets alone.
+    """
+
+    sites: tuple[int, ...]
+    witness: Ints
+    score: float
+    complete: bool
+
+
+@dataclass
+class Examination:
+    """``methods`` counts placements by how they were decided; ``leaking`` lists sites."""
+
+    order: int
+    total: int
+    methods: Counter[str]
+    leaks: list[Leak]
+    leaking: Ints
+    effort: Effort | None = None
+
+    @property
+    def tested(self) -> int:
+        return self.total - self.methods["untested"] - self.methods["in_parts"]
+
+
+@dataclass
+class _Ledger:
+    """What is known so far of each distinct set."""
+
+    sets: Sets
+    method: Ints
+    flagged: Flags
+    leaks: dict[int, tuple[Ints, float, bool]] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, sets: Sets) -> "_Ledger":
+        return cls(sets, np.zeros(len(sets), np.int64), np.zeros(len(sets), np.bool_))
+
+    @property
+    def open(self) -> Ints:
+        return np.flatnonzero(self.method == _UNTESTED)
+
+
+def check_completeness(subject: Subject, placements: Placements, budget: Budget) -> Examination:
+    """Look for placements that see every share of some secret-dependent value."""
+    subject.progress.start("Looking for complete sharings")
+    ledger = _Ledger.of(placements.sets)
+    tainted = subject.variables.taint[ledger.sets.items] & SECRET != 0
+    ledger.method[ledger.sets.totals(tainted) == 0] = _PROVED
+    ledger.method[_eliminate(subject, ledger, budget)] = _ELIMINATED
+    return _summarise(placements, ledger, np.arange(len(ledger.sets)), None)
+
+
+def check_probes(subject: Subject, placements: Placements, budget: Budget) -> Examination:
+    """Decide each placement by the cheapest means that is conclusive."""
+    shrunk = _shrink(subject, placements.sets, budget)
+    first, which = shrunk.distinct()
+    ledger = _Ledger.of(shrunk.take(first))
+    ledger.method[ledger.sets.sizes == 0] = _PROVED
+    _eliminate(subject, ledger, budget)
+    _enumerate(subject, ledger, budget)
+    effort = _sample(subject, ledger, budget, placements.order)
+    return _summarise(placements, ledger, which, effort)
+
+
+def _shrink(subject: Subject, sets: Sets, budget: Budget) -> Sets:
+    """What remains of each set; nothing, where it is proved harmless."""
+    subject.progress.start("Shrinking cones", len(sets))
+    dependencies, effort = subject.dependencies, int(budget.proofs / max(len(sets), 1))
+
+    def shrink(first: int) -> Sets:
+        return dependencies.shrink(sets.take(np.arange(first, len(sets))[:_CHUNK]), effort)[1]
+
+    parts = []
+    for part in ordered_map(shrink, range(0, len(sets), _CHUNK), subject.options.threads):
+        parts.append(part)
+        subject.progress.advance(len(part))
+    return Sets.chain(parts)
+
+
+def _eliminate(subject: Subject, ledger: _Ledger, budget: Budget) -> Ints:
+    """Record the open sets that hold a whole sharing. Returns all that were searched."""
+    sizes = ledger.sets.sizes
+    indices = ledger.open[sizes[ledger.open] <= _WIDEST_ELIMINATION]
+    costs = sizes[indices] ** 2 * (sizes[indices] // 128 + 2) // 2 + 100
+    indices = indices[ends_first(costs, budget.elimination)]
+    if not len(indices):
+        return indices
+    runs, rows, variables = subject.twin_runs(ledger.sets.take(indices))
+    found = runs.complete(rows).mapped(variables)
+    hits = np.flatnonzero(found.sizes)
+    ledger.method[indices[hits]], ledger.flagged[indices[hits]] = _ELIMINATED, True
+    for hit in hits[:_MOST_LEAKS].tolist():
+        ledger.leaks[int(indices[hit])] = found[hit], CERTAIN, True
+    return indices
+
+
+def _enumerate(subject: Subject, ledger: _Ledger, budget: Budget) -> None:
+    subject.progress.start("Enumerating small cones")
+    indices = ledger.open
+    sets, pilot = ledger.sets.take(indices), subject.pilot_word
+    for position, witness in enumerate_sets(subject.dependencies, sets, pilot, budget.assignments):
+        index = int(indices[position])
+        ledger.method[index] = _ENUMERATED
+        if len(witness):
+            ledger.flagged[index], ledger.leaks[index] = True, (witness, CERTAIN, False)
+
+
+def _sample(subject: Subject, ledger: _Ledger, budget: Budget, order: int) -> Effort | None:
+    """G-test the open sets, or their parts where they are too wide."""
+    indices = ledger.open
+    if not len(indices):
+        return None
+    sets, traces = ledger.sets.take(indices), subject.options.traces
+    effort = plan_effort(subject, budget, len(sets), traces)
+    parts, owner = _split(subject, sets, effort.widest)
+    first, which = parts.distinct()
+    cover = parts.take(first).covers()
+    tests, test_of = np.unique(cover, return_inverse=True)
+    test_of, owner_of_test = test_of[which], owner[first[tests]]
+    candidates = parts.take(first[tests])
+    chosen = ends_first(effort.costs(candidates), effort.work)
+
+    def draw(rows: Ints, count: int, number: int, seed: Sequence[int]) -> tuple[Words, Words]:
+        scenario = subject.stimuli.scenario(number)
+        fixed = subject.sample_group(rows, count, scenario, seed, fixed=True)
+        return fixed, subject.sample_group(rows, count, scenario, seed, fixed=False)
+
+    label = f"Probing at order {order}"
+    found = compare_groups(subject, candidates.take(chosen), draw, effort, 10 + order, label)
+    reached = np.unique(owner[np.isin(test_of, chosen)])
+    ledger.method[indices[reached]] = np.where(
+        sets.sizes[reached] > effort.widest, _IN_PARTS, _SAMPLED
+    )
+    leaking = indices[owner_of_test[chosen[found.flagged]]]
+    ledger.flagged[leaking], ledger.method[leaking] = True, _SAMPLED
+    for position, (witness, score) in found.confirmed.items():
+        index = int(indices[owner_of_test[chosen[position]]])
+        ledger.leaks.setdefault(index, (witness, score, False))
+    return effort
+
+
+def _split(subject: Subject, sets: Sets, widest: int) -> tuple[Sets, Ints]:
+    """Sets that fit stay whole. Others become overlapping runs of neighbours in their cone:
+    of all their variables, and of the newest alone. Returns the parts and the set of each."""
+    wide = np.repeat(sets.sizes > widest, sets.sizes)
+    born = subject.variables.cycle[sets.items]
+    newest = born == np.repeat(np.maximum.reduceat(born, sets.start[:-1]), sets.sizes)
+    recent = Sets.of_sizes(sets.totals(wide & newest), sets.items[wide & newest])
+    parts, owners = [], []
+    for whole in (sets, recent):
+        spare = np.maximum(whole.sizes - widest, 0)
+        counts = (whole.sizes > 0) * (1 + -(-spare // (widest - widest // 4)))
+        owner = np.repeat(np.arange(len(whole)), counts)
+        number = np.arange(len(owner)) - (np.cumsum(counts) - counts)[owner]
+        begin = whole.start[owner] + number * spare[owner] // np.maximum(counts[owner] - 1, 1)
+        places = begin[:, None] + np.arange(widest)
+        inside = places < whole.start[owner + 1, None]
+        parts.append(Sets.of_sizes(inside.sum(axis=1), whole.items[places[inside]]))
+        owners.append(owner)
+    owner = np.concatenate(owners)
+    order = np.argsort(owner, kind="stable")
+    return Sets.chain(parts).take(order), owner[order]
+
+
+def _summarise(
+    placements: Placements, ledger: _Ledger, which: Ints, effort: Effort | None
+) -> Examination:
+    """``which`` gives the ledger's entry for each of the placements' sets."""
+    entry = which[placements.which]
+    counts = np.bincount(ledger.method[entry], minlength=len(METHODS))
+    counts[_UNTESTED] += placements.total - len(entry)
+    first = np.zeros(len(ledger.sets), np.int64)
+    first[entry[::-1]] = np.arange(len(entry))[::-1]
+    leaks = [
+        Leak(tuple(placements.sites[first[index]].tolist()), *found)
+        for index, found in sorted(ledger.leaks.items())
+    ]
+    methods = Counter(dict(zip(METHODS, counts.tolist(), strict=True)))
+    leaking = np.unique(placements.sites[ledger.flagged[entry]])
+    return Examination(placements.order, placements.total, methods, leaks, leaking, effort)

@@ -1,0 +1,122 @@
+"""Are the sharings that registers hold uniform, and does any probe profit where they are not?"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from ...analysis.probing.sets import Ints, Sets, Words, scramble
+from .budget import Budget, ends_first
+from .probing import Leak
+from .sampling import compare_groups, plan_effort
+from .sharings import Sharings
+from .subject import Subject, renumber
+
+_WIDEST = 12
+_STAGE = 20
+
+
+@dataclass
+class Uniformity:
+    """``skewed`` lists variables that are not jointly uniform for a fixed secret, oldest first.
+
+    ``exploited`` are the leaks that a uniform sharing would not have.
+    """
+
+    sharings: int = 0
+    whole: bool = True
+    skewed: list[Ints] = field(default_factory=list)
+    exploited: list[Leak] = field(default_factory=list)
+
+
+def check_uniformity(
+    subject: Subject, steps: Sequence[int], sharings: Sharings, leaks: list[Leak], budget: Budget
+) -> Uniformity:
+    """All shares but one must be uniform, jointly for the sharings that one cone reads."""
+    subject.progress.start("Finding inner sharings")
+    leak_steps = [max(leak.sites) // len(subject.probes) for leak in leaks if not leak.complete]
+    found = sharings.in_steps(list(dict.fromkeys([*leak_steps[:8], *steps])))
+    result = Uniformity(whole=len(found) >= len(steps))
+    result.exploited = [leak for leak in leaks if _misses_a_share(subject, leak, found)]
+    shares: dict[tuple[int, ...], int] = {}
+    tests: dict[tuple[int, ...], None] = {}
+    counted: set[tuple[int, ...]] = set()
+    for step in sorted(found):
+        free = _free_shares(subject, step, found[step], shares)
+        counted.update(rows for rows in free.rows if rows)
+        result.whole &= all(len(rows) <= _WIDEST for rows in free.rows)
+        tests.update(dict.fromkeys(free.tests))
+    result.sharings = len(counted)
+    if not tests:
+        return result
+    members, sets = Sets.of(shares), Sets.of(tests)
+    sets = sets.take(np.unique(sets.covers()))
+    effort = plan_effort(subject, budget.scaled(1 / 3), len(sets), None)
+    chosen = ends_first(effort.costs(sets), effort.work)
+    result.whole &= len(chosen) == len(sets)
+
+    def draw(rows: Ints, count: int, number: int, seed: Sequence[int]) -> tuple[Words, Words]:
+        variables, local = renumber(members.take(rows))
+        scenario = subject.stimuli.scenario(number)
+        values = subject.sample_group(variables, count, scenario, seed, fixed=True)
+        merged = values[local.items[local.start[:-1]]]
+        for row in np.flatnonzero(local.sizes > 1):
+            merged[row] = np.bitwise_xor.reduce(values[local[row]])
+        return merged, np.random.SFC64([subject.options.seed, *seed]).random_raw(merged.shape)
+
+    differences = compare_groups(
+        subject, sets.take(chosen), draw, effort, _STAGE, "Testing uniformity"
+    )
+    skewed = [members.take(rows).items for rows, _ in differences.confirmed.values()]
+    result.skewed = sorted(skewed, key=lambda it: (subject.variables.cycle[it].max(), len(it)))
+    return result
+
+
+@dataclass
+class _FreeShares:
+    """Per sharing, the shares that should be uniform; and the groups of them to test together."""
+
+    rows: list[tuple[int, ...]]
+    tests: list[tuple[int, ...]]
+
+
+def _free_shares(
+    subject: Subject, step: int, found: Sets, numbers: dict[tuple[int, ...], int]
+) -> _FreeShares:
+    """Registers that the same cones read, as before a compression, count as one share."""
+    seen = subject.observe(subject.sites([step]), transitions=False)
+    readers = np.zeros(len(subject.variables), np.uint64)
+    np.add.at(readers, seen.items, scramble(seen.owners))
+    rows = []
+    for index in range(len(found)):
+        together: dict[int, list[int]] = {}
+        for variable in found[index].tolist():
+            together.setdefault(int(readers[variable]), []).append(variable)
+        groups = [tuple(sorted(group)) for group in together.values()][:-1]
+        rows.append(tuple(numbers.setdefault(group, len(numbers)) for group in groups))
+    sharing_of = np.full(len(subject.variables), -1)
+    sharing_of[found.items] = found.owners
+    touched = seen.mapped(sharing_of).merged()
+    tests = []
+    for index in touched.distinct()[0].tolist():
+        test: tuple[int, ...] = ()
+        for sharing in touched[index].tolist():
+            if test and len(test) + len(rows[sharing]) > _WIDEST:
+                tests.append(tuple(sorted(test)))
+                test = ()
+            test += rows[sharing][:_WIDEST]
+        if test:
+            tests.append(tuple(sorted(test)))
+    return _FreeShares(rows, tests)
+
+
+def _misses_a_share(subject: Subject, leak: Leak, found: dict[int, Sets]) -> bool:
+    """Whether a leak is made of shares of one step alone, and of no whole sharing."""
+    last = max(leak.sites) // len(subject.probes)
+    for step in (last, last - 1):
+        if not leak.complete and step in found:
+            inside = found[step].totals(np.isin(found[step].items, leak.witness))
+            whole = (inside == found[step].sizes).any()
+            if inside.sum() == len(leak.witness) and not whole:
+                return True
+    return False
