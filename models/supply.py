@@ -10,9 +10,9 @@ ALPHA = 1.3
 LOWEST, HIGHEST = 0.4, 1.5
 
 METHOD = (
-    "Away from the library's own supply, energy and static power are scaled with V², and delay with "
-    f"V / (V − Vt)^{ALPHA}, where Vt is taken as {THRESHOLD_SHARE:.0%} of that supply. A library "
-    "characterised at the other supply is more exact."
+    "Away from the library's own supply, energy and static power are scaled with V², and delay "
+    f"with V / (V − Vt)^{ALPHA}, where Vt is taken as {THRESHOLD_SHARE:.0%} of that supply. A "
+    "library characterised at the other supply is more exact."
 )
 
 

@@ -8,6 +8,7 @@ import numpy as np
 from ...models.tables import Floats
 from ...netlists.fpga import count_resources, luts_of
 from ..bench import Bench
+from ..places import short_source
 from .estimate import Estimate
 from .ledger import by_instance
 from .options import PowerOptions
@@ -120,7 +121,8 @@ def _modules(estimate: Estimate) -> list[Data]:
 
 def _source(estimate: Estimate, net: int) -> str:
     netlist = estimate.bench.netlist
-    return netlist.cell_sources[netlist.driver[net]] if netlist.driver[net] >= 0 else ""
+    cell = netlist.driver[net]
+    return short_source(estimate.bench.design, netlist.cell_sources[cell]) if cell >= 0 else ""
 
 
 def _glitching_nets(estimate: Estimate) -> list[Data]:

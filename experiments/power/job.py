@@ -60,7 +60,8 @@ def power_outcome(
     if data["glitch_nets"]:
         summary.append(tables.glitch_table(data, _NETS_IN_SUMMARY))
         worst = data["glitch_nets"][0]
-        details += [tables.glitch_table(data), Excerpt(worst["source"], f"{worst['net']} glitches")]
+        source = str(bench.design.path.parent / worst["source"])
+        details += [tables.glitch_table(data), Excerpt(source, f"{worst['net']} glitches")]
     if data["critical_path"]:
         details.append(tables.path_table(data["critical_path"]))
     if bench.netlist.library.kind == "fpga":

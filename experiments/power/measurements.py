@@ -113,12 +113,12 @@ def _table(path: Path) -> tuple[dict[str, _Column], list[tuple[int, list[str]]],
             below = [row for row in below if not row[1][0].startswith("#")]
             for line, row in (row for row in below if any(row[1][len(cells) :])):
                 raise InputError(
-                    f"{path}:{line}: {len(row)} cells under a header of {len(cells)}; quote a value "
-                    f"that holds {separator!r}"
+                    f"{path}:{line}: {len(row)} cells under a header of {len(cells)}; quote a "
+                    f"value that holds {separator!r}"
                 )
             return {name: found[0] for name, found in columns.items()}, below, separator
     raise InputError(
-        f"{path}: no header names the columns design, freq and power, as in design,freq_mhz,power_mw"
+        f"{path}: no header with design, freq and power, such as design,freq_mhz,power_mw"
     )
 
 

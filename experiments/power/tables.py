@@ -1,7 +1,6 @@
 """The tables of a power report."""
 
 import math
-from pathlib import PurePath
 
 from ...netlists.cells import Library
 from ...netlists.fpga import DEVICES
@@ -107,16 +106,12 @@ def module_table(data: Data) -> Table:
     return Table(rows, columns, "Energy by module, with all that is inside it")
 
 
-def _short(source: str) -> str:
-    return PurePath(source).name or "-"
-
-
 def glitch_table(data: Data, most: int | None = None) -> Table:
     wasted = data["energy_by_kind_j"]["glitch"]
     rows = [
         (
             net["net"],
-            _short(net["source"]),
+            net["source"],
             f"{net['glitch_toggles']:,.1f}",
             si(net["glitch_j"], "J"),
             _share(net["glitch_j"], wasted),
@@ -134,7 +129,7 @@ def path_table(path: Data) -> Table:
             step["edge"],
             step["net"],
             step["cell"],
-            _short(step["source"]),
+            step["source"],
         )
         for step in path["steps"]
     ]

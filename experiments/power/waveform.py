@@ -33,7 +33,7 @@ Changes = tuple[NDArray[np.int64], NDArray[np.uint8]]
 
 @dataclass(frozen=True)
 class Request:
-    """``widths`` lists all ports, inputs first. ``clock`` is a column of their bits, side by side."""
+    """``widths`` lists all ports, inputs first. ``clock`` is a column among their bits."""
 
     path: Path
     scope: str | None
@@ -44,10 +44,9 @@ class Request:
 
 @dataclass(frozen=True, eq=False)
 class Samples:
-    """A row of ``bits`` per cycle, each 0, 1 or UNKNOWN, as they stand just before ``times``."""
+    """A row of ``bits`` per cycle, each 0, 1 or UNKNOWN, as they stand at its end."""
 
     scope: str
-    times: NDArray[np.int64]
     bits: NDArray[np.uint8]
 
 
@@ -86,7 +85,7 @@ def _damaged(path: Path, cause: str) -> InputError:
 
 
 def _plain_file(path: Path, folder: Path) -> Path:
-    """The reader takes FST and plain VCD; one that is gzipped or has a byte-order mark is copied."""
+    """The reader takes no gzipped VCD and no byte-order mark, so such a file is copied."""
     with path.open("rb") as file:
         head = file.read(2)
     if head not in (b"\x1f\x8b", b"\xef\xbb", b"\xff\xfe", b"\xfe\xff"):
@@ -185,4 +184,4 @@ def _sample(request: Request, path: Path) -> Samples:
     bits = np.full((len(ends), width), UNKNOWN, np.uint8)
     for name, (times, values) in signals.items():
         bits[:, buses[name]] = values[np.searchsorted(times, ends) - 1]
-    return Samples(scope or "(top)", ends, bits)
+    return Samples(scope or "(top)", bits)

@@ -32,7 +32,7 @@ def random_operations(bench: Bench, seed: int) -> Workload:
 
 @dataclass(frozen=True, eq=False)
 class _Replay:
-    """The same inputs in every trace. ``bits`` has a row per cycle; the design settles in the first."""
+    """The same inputs in every trace: a row of ``bits`` per cycle, the first to settle in."""
 
     bits: NDArray[np.uint8]
     lead_in: int = 1
@@ -91,8 +91,8 @@ def replayed(bench: Bench, path: Path, scope: str | None) -> Workload:
     if differs.any():
         cycle, pin = np.argwhere(differs)[0]
         notes.append(
-            f"The netlist's outputs differ from the file's in {differs.any(axis=1).sum():,} cycles, "
-            f"first {ports.labels[ports.inputs + pin]} before time {found.times[cycle + 1]}. Check "
+            f"The netlist's outputs differ from the file's in {differs.any(axis=1).sum():,} "
+            f"cycles, first {ports.labels[ports.inputs + pin]} in cycle {cycle + 1:,}. Check "
             "that the file is of this design, and begins with its reset."
         )
     cycles = replay.cycles
