@@ -3,6 +3,7 @@
 //
 // The cipher sees a block described while pending_o is high, raises ready_i once keystream_i
 // fits it, and absorbs in the cycle of take_o. A tag is a block too: its keystream is the tag.
+// Plaintext stays on absorb_sh_o for one more cycle, as long as the keystream does.
 //
 // Layout:  byte 0 of a block is on top; share i occupies the i-th slice from the bottom.
 //          Instructions, headers and the status are public, and travel in share 0 alone.

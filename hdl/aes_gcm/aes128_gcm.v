@@ -35,7 +35,8 @@ module aes128_gcm #(
   wire needs_pad    = tag || (message && !empty);
   wire aes_free     = !aes_busy && !awaits_subkey_q;
   wire start_subkey = take && nonce;
-  wire start_pad    = (pending && needs_pad && !started_q && aes_free) || (take && message && !last);
+  wire start_pad    = (pending && needs_pad && !started_q && aes_free)
+                      || (take && message && !last);
   wire hash_lengths = pending && tag && !lengths_hashed_q && !hash_busy && !awaits_subkey_q;
   wire ready        = aes_free && !hash_busy && (started_q || !needs_pad)
                       && (lengths_hashed_q || !tag);

@@ -1,7 +1,7 @@
 // Ascon-128 v1.2 with eight S-boxes and one word of the linear layer: 13 cycles a round.
 //
 // Claim:    none; unprotected.
-// Latency:  the datapath needs 79 cycles a block. By default it idles up to the 82 that Rezvani
+// Latency:  the datapath needs 80 cycles a block. By default it idles up to the 82 that Rezvani
 //           and Diehl's throughput implies; set BlockCycles to 0 for full speed.
 module ascon128 #(
   parameter integer BlockCycles = 82

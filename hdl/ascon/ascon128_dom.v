@@ -5,7 +5,7 @@
 // Assumes:    key, nonce and data come in fresh, uniform shares. The key register is not
 //             remasked: load the key anew for each message.
 // Randomness: 40 fresh bits a cycle.
-// Latency:    91 cycles a block.
+// Latency:    92 cycles a block.
 // Layout:     share 0 in the low half of each data port; public words travel in it alone.
 module ascon128_dom (
   input  wire        clk_i,

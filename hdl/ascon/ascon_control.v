@@ -1,5 +1,7 @@
 // Sequences Ascon-128: the mode, and in each round 8 + Latency cycles of S-boxes, then one cycle
-// of the linear layer for each of the five words.
+// of the linear layer for each of the five words. A block is absorbed in the cycle after take_i.
+//
+// Whatever steers the state comes straight from a flip-flop: a glitch on it would reach every bit.
 module ascon_control #(
   parameter integer Latency = 0  // of the S-boxes
 ) (
@@ -14,65 +16,71 @@ module ascon_control #(
   input  wire       short_i,
   input  wire       empty_i,
   output wire       ready_o,
-  output wire       load_o,      // initial value, key and half the nonce
-  output wire       load_low_o,  // the other half
-  output wire       absorb_o,
-  output wire       pad_o,       // a block of padding alone
-  output wire       separate_o,
-  output wire       key_high_o,  // into x1 and x2
-  output wire       key_low_o,   // into x3 and x4
-  output wire       substitute_o,
-  output wire       feed_o,
+  output reg        hold_o,      // the words stay, and may have something added
+  output reg        load_o,      // the initial value, and the nonce's first half
+  output reg        load_low_o,  // its second half
+  output reg        absorb_o,
+  output reg        pad_o,       // a block of padding alone
+  output reg        separate_o,
+  output reg        key_high_o,  // into x1 and x2
+  output reg        key_low_o,   // into x3 and x4
+  output reg        substitute_o,
+  output reg        feed_o,
   output wire [7:0] constant_o,
-  output wire       diffuse_o,
-  output wire [2:0] word_o
+  output reg        diffuse_o,
+  output reg  [4:0] word_o       // one-hot while diffusing
 );
-  localparam [2:0] Idle = 3'd0, Substitute = 3'd1, Diffuse = 3'd2, PadAd = 3'd3,
-                   PadMessage = 3'd4, KeyHigh = 3'd5, KeyLow = 3'd6;
+  localparam [3:0] Idle = 4'd0, Load = 4'd1, LoadLow = 4'd2, Absorb = 4'd3, AbsorbFinal = 4'd4,
+                   Substitute = 4'd5, Diffuse = 4'd6, PadAd = 4'd7, PadMessage = 4'd8,
+                   KeyHigh = 4'd9, KeyLow = 4'd10;
   localparam [3:0] LastSlice = 4'd7 + Latency[3:0];
 
-  reg [2:0] state_q, after_q;
-  reg [3:0] round_q, count_q;
+  reg [3:0] state_d, state_q, after_q, round_q, slice_q;
 
-  assign ready_o      = state_q == Idle;
-  assign load_o       = take_i && nonce_i && first_i;
-  assign load_low_o   = take_i && nonce_i && !first_i;
-  assign absorb_o     = take_i && (message_i || (ad_i && !empty_i));
-  assign separate_o   = take_i && message_i && first_i;
-  assign pad_o        = state_q == PadAd || state_q == PadMessage;
-  assign key_high_o   = state_q == KeyHigh;
-  assign key_low_o    = state_q == KeyLow;
-  assign substitute_o = state_q == Substitute;
-  assign feed_o       = substitute_o && !count_q[3];
-  assign constant_o   = count_q == 4'd0 ? {~round_q, round_q} : 8'd0;
-  assign diffuse_o    = state_q == Diffuse;
-  assign word_o       = count_q[2:0];
+  wire [3:0] slice_d = substitute_o ? slice_q + 4'd1 : 4'd0;
+
+  assign ready_o    = state_q == Idle;
+  assign constant_o = slice_q == 4'd0 ? {~round_q, round_q} : 8'd0;
+
+  always @* begin
+    state_d = state_q;
+    case (state_q)
+      Idle: if (take_i) begin
+        if (nonce_i) state_d = first_i ? Load : LoadLow;
+        if (ad_i && !empty_i) state_d = Absorb;
+        if (message_i) state_d = short_i ? AbsorbFinal : Absorb;
+      end
+      LoadLow, Absorb, PadAd, KeyHigh: state_d = Substitute;
+      AbsorbFinal, PadMessage:         state_d = KeyHigh;
+      Substitute: if (slice_q == LastSlice) state_d = Diffuse;
+      Diffuse:    if (word_o[4]) state_d = round_q == 4'd11 ? after_q : Substitute;
+      default:    state_d = Idle;
+    endcase
+    if (!rst_ni) state_d = Idle;
+  end
 
   always @(posedge clk_i) begin
+    state_q <= state_d;
+    slice_q <= slice_d;
     case (state_q)
-      Idle: if (load_low_o) {state_q, round_q, after_q} <= {Substitute, 4'd0, KeyLow};
-      else if (absorb_o) begin
-        state_q <= message_i && short_i ? KeyHigh : Substitute;
-        round_q <= 4'd6;
-        after_q <= !last_i || short_i ? Idle : ad_i ? PadAd : PadMessage;
-      end
-      Substitute: begin
-        count_q <= count_q + 4'd1;
-        if (count_q == LastSlice) {state_q, count_q} <= {Diffuse, 4'd0};
-      end
-      Diffuse: begin
-        count_q <= count_q + 4'd1;
-        if (count_q == 4'd4) begin
-          count_q <= 4'd0;
-          round_q <= round_q + 4'd1;
-          state_q <= round_q == 4'd11 ? after_q : Substitute;
-        end
-      end
-      PadAd:      {state_q, round_q, after_q} <= {Substitute, 4'd6, Idle};
-      PadMessage: state_q <= KeyHigh;
-      KeyHigh:    {state_q, round_q, after_q} <= {Substitute, 4'd0, KeyLow};
-      default:    state_q <= Idle;
+      Idle: if (take_i)
+        {round_q, after_q} <= {4'd6, !last_i || short_i ? Idle : ad_i ? PadAd : PadMessage};
+      PadAd:            {round_q, after_q} <= {4'd6, Idle};
+      LoadLow, KeyHigh: {round_q, after_q} <= {4'd0, KeyLow};
+      default:          if (word_o[4]) round_q <= round_q + 4'd1;
     endcase
-    if (!rst_ni) {state_q, count_q} <= {Idle, 4'd0};
+
+    hold_o       <= state_d != Load && state_d != Substitute && state_d != Diffuse;
+    load_o       <= state_d == Load;
+    load_low_o   <= state_d == LoadLow;
+    absorb_o     <= state_d == Absorb || state_d == AbsorbFinal;
+    pad_o        <= state_d == PadAd || state_d == PadMessage;
+    separate_o   <= take_i && message_i && first_i;
+    key_high_o   <= state_d == Load || state_d == KeyHigh;
+    key_low_o    <= state_d == KeyLow;
+    substitute_o <= state_d == Substitute;
+    feed_o       <= state_d == Substitute && !slice_d[3];
+    diffuse_o    <= state_d == Diffuse;
+    word_o       <= state_d == Diffuse ? {word_o[3:0], substitute_o} : 5'd0;
   end
 endmodule

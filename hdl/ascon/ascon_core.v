@@ -24,9 +24,9 @@ module ascon_core #(
   wire nonce, ad, message, tag, first, last, is_short, empty, take;
   wire unused_start, unused_rejected, unused_pending, unused_input_ends;
   wire [15:0] unused_length;
-  wire ready, load, load_low, absorb, pad, separate, key_high, key_low, substitute, diffuse;
+  wire ready, hold, load, load_low, absorb, pad, separate, key_high, key_low, substitute, diffuse;
   wire [7:0]            constant;
-  wire [2:0]            word;
+  wire [4:0]            word;
   wire [128*Shares-1:0] key_sh;
   wire [64*Shares-1:0]  block_sh, keystream_sh;
 
@@ -50,7 +50,7 @@ module ascon_core #(
     .first_i(first), .last_i(last), .short_i(is_short), .empty_i(empty), .ready_o(ready),
     .load_o(load), .load_low_o(load_low), .absorb_o(absorb), .pad_o(pad), .separate_o(separate),
     .key_high_o(key_high), .key_low_o(key_low), .substitute_o(substitute), .feed_o(feed_o),
-    .constant_o(constant), .diffuse_o(diffuse), .word_o(word)
+    .constant_o(constant), .hold_o(hold), .diffuse_o(diffuse), .word_o(word)
   );
 
   genvar s;
@@ -58,8 +58,8 @@ module ascon_core #(
     for (s = 0; s < Shares; s = s + 1) begin : g_share
       ascon_share #(.Leader(s == 0)) u_state (
         .clk_i(clk_i), .key_i(key_sh[128*s +: 128]), .block_i(block_sh[64*s +: 64]),
-        .load_i(load), .load_low_i(load_low), .absorb_i(absorb), .pad_i(pad),
-        .separate_i(separate), .key_high_i(key_high), .key_low_i(key_low),
+        .hold_i(hold), .load_i(load), .load_low_i(load_low), .absorb_i(absorb),
+        .pad_i(pad), .separate_i(separate), .key_high_i(key_high), .key_low_i(key_low),
         .substitute_i(substitute), .constant_i(constant), .diffuse_i(diffuse), .word_i(word),
         .tag_i(tag), .first_i(first), .chi_o(chi_sh_o[40*s +: 40]), .chi_i(chi_sh_i[40*s +: 40]),
         .keystream_o(keystream_sh[64*s +: 64])

@@ -21,9 +21,11 @@ module keccak400_round (
   integer     x, y;
 
   always @* begin
-    parity = state_i[79:0] ^ state_i[159:80] ^ state_i[239:160] ^ state_i[319:240] ^ state_i[399:320];
+    parity = state_i[79:0] ^ state_i[159:80] ^ state_i[239:160]
+           ^ state_i[319:240] ^ state_i[399:320];
     for (x = 0; x < 5; x = x + 1)
-      effect[16*x +: 16] = parity[16*((x + 4) % 5) +: 16] ^ rotate(parity[16*((x + 1) % 5) +: 16], 1);
+      effect[16*x +: 16] = parity[16*((x + 4) % 5) +: 16]
+                         ^ rotate(parity[16*((x + 1) % 5) +: 16], 1);
     mixed = state_i ^ {5{effect}};
     for (y = 0; y < 5; y = y + 1)
       for (x = 0; x < 5; x = x + 1)

@@ -28,5 +28,6 @@ module prg_unit (
 
   assign ready_o = !busy && !post_processing_q;
 
-  always @(posedge clk_i) post_processing_q <= rst_ni && (starts_post || (post_processing_q && busy));
+  always @(posedge clk_i)
+    post_processing_q <= rst_ni && (starts_post || (post_processing_q && busy));
 endmodule

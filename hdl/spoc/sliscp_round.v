@@ -29,6 +29,7 @@ module sliscp_round (
   simeck_round u_box0 (.data_i(x1), .constant_i(box0[round_i]), .data_o(a));
   simeck_round u_box1 (.data_i(x3), .constant_i(box1[round_i]), .data_o(b));
 
-  assign state_o = round_i == 3'd5 ? {a, b ^ x2 ^ {{40{1'b1}}, step1}, b, a ^ x0 ^ {{40{1'b1}}, step0}}
-                                   : {x0, a, x2, b};
+  wire [191:0] mixed = {a, b ^ x2 ^ {{40{1'b1}}, step1}, b, a ^ x0 ^ {{40{1'b1}}, step0}};
+
+  assign state_o = round_i == 3'd5 ? mixed : {x0, a, x2, b};
 endmodule

@@ -50,7 +50,9 @@ module spoc64 #(
     .keystream_sh_i(tag ? mask : rate), .ready_i(!busy_q)
   );
 
-  sliscp_round u_round (.state_i(state_q), .step_i(step_q), .round_i(round_q), .state_o(next_state));
+  sliscp_round u_round (
+    .state_i(state_q), .step_i(step_q), .round_i(round_q), .state_o(next_state)
+  );
 
   always @(posedge clk_i) begin
     if (busy_q) begin

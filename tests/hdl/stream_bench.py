@@ -4,12 +4,19 @@ import json
 import random
 import subprocess
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 
 import numpy as np
 
 from tests.support import ROOT, shared
+from togglescope.experiments.bench import netlist_of
+from togglescope.experiments.design import load_design
+from togglescope.experiments.options import DesignOptions
+from togglescope.experiments.progress import Progress
 from togglescope.hdl.aead.blocks import split
+from togglescope.simulator.engine import Simulator
+from togglescope.simulator.stimulus import Drive
 
 HDL = ROOT / "hdl"
 BENCH = Path(__file__).with_suffix(".v")
@@ -125,15 +132,11 @@ class _Replay:
         return len(self.select)
 
     def drive(self, step, seen):
-        from togglescope.simulator.stimulus import Drive
-
         return Drive(np.array([[0] * 8, [2**64 - 1] * 8], np.uint64), self.select[step:])
 
 
 def run_netlist(netlist, ports):
     """The ports again, with the outputs that the netlist gives for the same inputs."""
-    from togglescope.simulator.engine import Simulator
-
     cycles, columns = len(ports["rst_ni"]), []
     for name, port in netlist.ports.items():
         if port.direction == "input":
@@ -151,7 +154,14 @@ def check_rtl_and_netlist(name, core, session, stall_percent):
     """Both must send the expected words, and agree on every handshake after the reset."""
     rtl = run_rtl(core, session, stall_percent)
     assert sent(rtl) == session.expected
-    # NET
+    gates = run_netlist(_netlist(name), rtl)
+    assert sent(gates) == session.expected
+    assert all(gates[port][1:] == rtl[port][1:] for port in OUTPUTS[:4])
+
+
+@cache
+def _netlist(name):
+    return netlist_of(load_design(name), DesignOptions(), Progress())
 
 
 def published(name):
