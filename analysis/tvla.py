@@ -25,21 +25,22 @@ def looks(traces: int) -> list[int]:
     return [*(count for count in _GRID if count < traces), traces]
 
 
-def threshold_for(tests: int, share: float = 1.0) -> float:
+def threshold_for(tests: int, share: float = 1.0, sets: int = 1) -> float:
     """At least 4.5, and enough that ``tests`` tests raise a false alarm under ``share`` × 1e-4.
 
     Count every sample, order, look, chip and fixed value. The bound is Bonferroni's, so it holds
-    however the tests are correlated.
+    however the tests are correlated. An alarm needs all of ``sets`` independent sets to agree.
     """
-    needed = -NormalDist().inv_cdf(share * FALSE_ALARM_RATE / (2 * max(tests, 1)))
+    one_tail = share * FALSE_ALARM_RATE / (2 * max(tests, 1))
+    needed = -NormalDist().inv_cdf(one_tail ** (1 / sets))
     return max(CUSTOMARY_THRESHOLD, math.ceil(needed * 100) / 100)
 
 
 class Accumulator(Protocol):
     """What `Tvla` needs of `Moments` and its kin."""
 
-    counts: NDArray[np.int64]
-
+    @property
+    def counts(self) -> NDArray[np.int64]: ...
     def update(self, traces: ArrayLike, groups: ArrayLike) -> None: ...
     def merge(self, other: Any) -> None: ...
     def test(self, order: int) -> Test: ...

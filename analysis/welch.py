@@ -90,7 +90,7 @@ def standardised(moments: Floats, variance: Floats) -> Floats:
     return result
 
 
-def _skewness_variance(z: Floats) -> Floats:
+def skewness_variance(z: Floats) -> Floats:
     """Variance of z³ − 3z − 1.5 γ z², the influence of one trace on the skewness γ."""
     skew = z[3]
     variance = z[6] - 3 * skew * z[5] - 6 * z[4] + 9 * z[2] + skew * skew * (2.25 * z[4] + 8.75)
@@ -115,10 +115,10 @@ def moment_test(order: int, counts: Floats, central: Floats, pooled: Floats) -> 
     else:
         z, z_gaps = standardised(overall, overall[2]), standardised(gaps, overall[2])
         influence = z_gaps[3] - 3 * z_gaps[1] - 1.5 * z[3] * z_gaps[2]
-        differ = np.maximum(differ, pooled_score(counts, influence, _skewness_variance(z)))
+        differ = np.maximum(differ, pooled_score(counts, influence, skewness_variance(z)))
         z = standardised(central, central[2])
         means, usual = z[3], variance_of(z[3], z[6])
-        allowed = np.maximum(usual, _skewness_variance(z))
+        allowed = np.maximum(usual, skewness_variance(z))
     return guarded_test(counts, difference_of(means, usual), usual, allowed, differ)
 
 

@@ -1,4 +1,4 @@
-"""The cells of a CSV file: its separator, and numbers as spreadsheets and instruments write them."""
+"""The cells of a CSV file, and numbers as spreadsheets and instruments write them."""
 
 import csv
 import re

@@ -1,7 +1,6 @@
 """One CSV table with a trace in each row, or a time column and a trace in each other column."""
 
 import re
-import tempfile
 from collections import Counter
 from contextlib import ExitStack
 from pathlib import Path
@@ -10,7 +9,7 @@ import numpy as np
 
 from ..errors import TraceError
 from .cells import CellFile, Row, is_number, unit_in
-from .rows import RawRows, Rows, Transposed
+from .rows import RawRows, Rows, Transposed, scratch_file
 from .text import group_of, hex_bytes, stack_bytes
 from .trace_set import Sampling, TraceSet, canonical
 
@@ -103,7 +102,7 @@ def read_table(path: Path, stack: ExitStack) -> TraceSet:
     values: dict[int, list[tuple[int, bytes]]] = {
         column: [] for column, role in roles.items() if role not in ("counter", "time")
     }
-    spool = stack.enter_context(tempfile.TemporaryFile())
+    spool = scratch_file(stack)
     count, remarks, footer = 0, [], None
     for line, cells in table.rows:
         if line < first_line or cells in headings:

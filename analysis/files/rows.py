@@ -3,8 +3,10 @@
 They are read with plain reads, not mapped: mapped pages would count as the process's memory.
 """
 
+import tempfile
 import zipfile
 from collections.abc import Sequence
+from contextlib import ExitStack
 from typing import IO, Any, Protocol
 
 import numpy as np
@@ -146,3 +148,8 @@ def ragged(name: str, short: str, shortest: int, long: str, longest: int) -> Tra
         f"{name}: the traces differ in length: {short} has {shortest} samples and {long} has "
         f"{longest}. Nothing is padded; use --window 0:{shortest} for the part they share"
     )
+
+
+def scratch_file(stack: ExitStack) -> IO[bytes]:
+    """Where parsed text is kept, so that it need not fit in memory."""
+    return stack.enter_context(tempfile.TemporaryFile())

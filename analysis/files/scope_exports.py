@@ -1,7 +1,6 @@
 """A folder of oscilloscope CSV exports, one waveform in each file."""
 
 import re
-import tempfile
 from array import array
 from contextlib import ExitStack
 from pathlib import Path
@@ -11,7 +10,7 @@ from numpy.typing import NDArray
 
 from ..errors import TraceError
 from .cells import CellFile, is_number, unit_in
-from .rows import RaggedRows, Rows
+from .rows import RaggedRows, Rows, scratch_file
 from .text import open_column_file
 from .trace_set import Sampling, TraceSet, canonical, is_known
 
@@ -86,7 +85,7 @@ def read_waveform(path: Path, channel: str | None) -> tuple[NDArray[np.float64],
 def read_exports(folder: Path, stack: ExitStack, channel: str | None) -> TraceSet:
     """Files named ``groups``, ``plaintext`` and so on are the fields, not traces."""
     files = exports_in(folder)
-    spool = stack.enter_context(tempfile.TemporaryFile())
+    spool = scratch_file(stack)
     offsets, lengths, unit = array("q"), array("q"), ""
     for path in files:
         samples, unit = read_waveform(path, channel)

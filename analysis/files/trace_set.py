@@ -54,6 +54,7 @@ class Sampling:
     samples_per_cycle: float | None = None
     sample_period_s: float | None = None
     unit: str = ""
+    first_cycle: int = 0
 
     def to_json(self, **more: Any) -> str:
         return json.dumps({"format": "togglescope", "version": VERSION, **asdict(self), **more})
@@ -70,7 +71,8 @@ class Sampling:
                 f"version {VERSION}; upgrade togglescope"
             )
         rates = (positive(stored.get(key)) for key in ("samples_per_cycle", "sample_period_s"))
-        return cls(next(rates), next(rates), str(stored.get("unit", "")))
+        first_cycle = int(positive(stored.get("first_cycle")) or 0)
+        return cls(next(rates), next(rates), str(stored.get("unit", "")), first_cycle)
 
 
 def own_json(text: str | bytes) -> dict[str, Any] | None:

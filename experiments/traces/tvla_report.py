@@ -106,7 +106,7 @@ def draw_series(
     axes: "Axes",
     values: NDArray,
     samples_per_cycle: float | None = None,
-    first_sample: int = 0,
+    first_sample: float = 0,
     **style: Any,
 ) -> None:
     """Draw one value per sample. A long series keeps each stretch's extremes."""
@@ -138,7 +138,7 @@ def draw_legend(axes: "Axes") -> None:
 
 
 def mean_plot(
-    means: NDArray, samples_per_cycle: float | None = None, unit: str = "", first_sample: int = 0
+    means: NDArray, samples_per_cycle: float | None = None, unit: str = "", first_sample: float = 0
 ) -> Plot:
     """``means`` is `Moments.means`."""
 
@@ -155,7 +155,7 @@ def mean_plot(
 def t_plot(
     result: OrderResult,
     samples_per_cycle: float | None = None,
-    first_sample: int = 0,
+    first_sample: float = 0,
     caption: str = "",
 ) -> Plot:
     def draw(figure: "Figure") -> None:
@@ -194,7 +194,7 @@ def tvla_plots(
     results: Mapping[int, OrderResult],
     samples_per_cycle: float | None = None,
     unit: str = "",
-    first_sample: int = 0,
+    first_sample: float = 0,
 ) -> list[Block]:
     """The mean trace, t against time for each order, and |t| against traces."""
     return [

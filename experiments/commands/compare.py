@@ -1,0 +1,14 @@
+"""Lay a simulated and a measured run side by side, cycle by cycle."""
+
+from ..outcome import Outcome
+from ..progress import Progress
+from ..traces.options import CompareOptions
+
+SUBJECT = ("SIMULATED", "MEASURED")
+Options = CompareOptions
+
+
+def run(simulated: str, measured: str, *, options: CompareOptions, progress: Progress) -> Outcome:
+    from ..traces.comparison import compare
+
+    return compare((simulated, measured), options, progress)

@@ -1,0 +1,14 @@
+"""Write the traces that leak would test, with their inputs and outputs."""
+
+from ..outcome import Outcome
+from ..progress import Progress
+from ..traces.options import SimulateOptions
+
+SUBJECT = "DESIGN"
+Options = SimulateOptions
+
+
+def run(design: str, *, options: SimulateOptions, progress: Progress) -> Outcome:
+    from ..traces.export import simulate
+
+    return simulate(design, options, progress)

@@ -1,0 +1,155 @@
+"""The job of ``cpa``: attack stored traces, or a design's as they are simulated."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from ...analysis.cpa import Cpa, CpaResult
+from ...analysis.leakage_models import Model, XorModel
+from ..errors import InputError
+from ..progress import Progress
+from .cipher_models import MODELS
+from .grouping import keep_varying
+from .options import ChipOptions, CpaOptions, StoredOptions
+from .preparation import Axis, Preparation
+from .sources import Source, StoredSource, parse_hex
+from .values import is_reference, load_object
+
+_MEMORY = 200 << 20  # bytes of sums; longer traces are attacked in several passes
+
+
+@dataclass(frozen=True)
+class Attack:
+    """``key`` is the right guess per part, where it is known."""
+
+    source: Source
+    model: str
+    axis: Axis
+    result: CpaResult
+    key: list[int] | None
+
+    @property
+    def digits(self) -> int:
+        return hex_digits(self.result.peaks.shape[2])
+
+    def as_hex(self, parts: Sequence[int]) -> str:
+        return "".join(f"{part:0{self.digits}x}" for part in parts)
+
+
+def hex_digits(guesses: int) -> int:
+    return len(f"{guesses - 1:x}")
+
+
+def load_model(name: str | None) -> Model | XorModel:
+    if name in MODELS:
+        return MODELS[name]
+    if not name or not is_reference(name):
+        problem = f"--model {name} is unknown" if name else "cpa needs --model"
+        raise InputError(f"{problem}; choose from {', '.join(MODELS)}, or give FILE.py:NAME")
+    model = load_object(name)
+    if isinstance(model, Model | XorModel):
+        return model
+    if not callable(model):
+        raise InputError(f"--model {name} must be a function, a Model or an XorModel")
+    return Model(model)
+
+
+def refuse_options(options: CpaOptions, unused: set[str], reason: str) -> None:
+    for name in sorted(unused & options.model_fields_set):
+        if getattr(options, name) != CpaOptions.model_fields[name].default:
+            raise InputError(f"--{name.replace('_', '-')} {reason}")
+
+
+def _open(subject: str, options: CpaOptions, progress: Progress) -> Source:
+    from ..design import load_design
+    from .simulated import SimulatedSource, chip_options, is_design, recording
+
+    stored, simulated = set(StoredOptions.model_fields), set(ChipOptions.model_fields)
+    if not is_design(subject):
+        refuse_options(options, simulated - stored, "is for a design, not for stored traces")
+        progress.start("Opening the traces")
+        return StoredSource(subject, options)
+    refuse_options(options, stored - simulated, "is for stored traces, not for a design")
+    design = load_design(subject)
+    if options.cycles:
+        design = recording(design, options.cycles)
+    # A waiver excuses a leak; it does not hide it from an attacker.
+    return SimulatedSource(design, chip_options(options), progress, "random", waive=False)
+
+
+def _cipher_key(source: Source) -> bytes | None:
+    if "key" not in source.field_names:
+        return None
+    keys = source.first_block(["key"]).fields["key"]
+    if (keys != keys[0]).any():
+        raise InputError(
+            f"{source.name}: the key changes from trace to trace, and CPA attacks one key; "
+            "use traces with a fixed key, or name the right one with --key"
+        )
+    return keys[0].tobytes()
+
+
+def _split(digits: str, parts: int, guesses: int) -> list[int] | None:
+    width = hex_digits(guesses)
+    if len(digits) not in (parts * width, -(-parts * width // 2) * 2):
+        return None
+    digits = digits[-parts * width :]
+    return [int(digits[at : at + width], 16) for at in range(0, len(digits), width)]
+
+
+def _right_guesses(
+    source: Source, model: Model | XorModel, parts: int, round_key: str | None
+) -> list[int] | None:
+    if round_key is not None:
+        digits = round_key.removeprefix("0x").replace(" ", "")
+        guesses = _split(
+            parse_hex("0" * (len(digits) % 2) + digits, "--round-key").hex(), parts, model.guesses
+        )
+        if guesses is None:
+            raise InputError(f"--round-key needs {parts * hex_digits(model.guesses)} hex digits")
+    elif (key := _cipher_key(source)) is None:
+        return None
+    elif model.round_key:
+        try:
+            guesses = [int(part) for part in model.round_key(key)]
+        except Exception as error:
+            raise InputError(f"the key {key.hex()} does not suit the model: {error}") from error
+    elif (guesses := _split(key.hex(), parts, model.guesses)) is None:
+        source.notes.append(
+            "the model does not say how its parts follow from the key, so there are no ranks; "
+            "give --round-key"
+        )
+        return None
+    if len(guesses) != parts or not all(0 <= guess < model.guesses for guess in guesses):
+        raise InputError(f"the attacked key must be {parts} values under {model.guesses}")
+    return guesses
+
+
+def attack(subject: str, options: CpaOptions, progress: Progress) -> Attack:
+    model = load_model(options.model)
+    with _open(subject, options, progress) as source:
+        if isinstance(source, StoredSource):
+            keep_varying(source, "CPA")
+        source.require(model.needs, f"--model {options.model}")
+        preparation = Preparation(source, options)
+        fields = source.first_block(model.needs).fields
+        if all((values == values[0]).all() for values in fields.values()):
+            source.notes.append(f"the first traces all have the same {' and '.join(fields)}")
+        parts = model.evaluate({name: values[:2] for name, values in fields.items()}).shape[-1]
+        key = _right_guesses(source, model, parts, options.round_key)
+
+        passes = -(-8 * parts * model.guesses * preparation.samples // _MEMORY)
+        edges = np.unique(np.linspace(0, preparation.samples, passes + 1).astype(int)).tolist()
+        progress.start("Correlating", source.traces * (len(edges) - 1))
+        results = []
+        for start, stop in pairwise(edges):
+            cpa = Cpa(stop - start, model)
+            blocks = preparation.map(
+                lambda block: block, model.needs, progress, stripe=slice(start, stop)
+            )
+            for block in blocks:
+                cpa.update(block.traces, **block.fields)
+            results.append(cpa.result(key))
+    return Attack(source, str(options.model), preparation.axis, CpaResult.join(results), key)
