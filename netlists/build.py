@@ -67,8 +67,8 @@ def build_netlist(
 
 
 def read_ports(sources: Sources, yosys: str | None = None) -> tuple[str, dict[str, Port]]:
-    """The top module's name and ports, without synthesis. Only the number of ``nets`` has meaning."""
-    design = elaborate(Stage(sources), _READ_ONLY, yosys)
+    """The top module's name and ports, without synthesis. Of ``nets``, only the count holds."""
+    design = elaborate(Stage(sources), _READ_ONLY, yosys, load_library())
     return design.top, modules.read_ports(design.modules[design.top])
 
 
@@ -81,14 +81,14 @@ def _build(
     stage: Stage, library: Library, has_target: bool, keep: bool, optimize: str, yosys: str | None
 ) -> Netlist:
     commands = _READ_ONLY if library.kind == "fpga" else generic_commands(optimize)
-    design = elaborate(stage, commands, yosys)
+    design = elaborate(stage, commands, yosys, library)
     notes: list[str] = []
     if not has_target:
         library, notes = recognise_library(design, library)
     if library.kind == "fpga" and has_logic(design):
         from . import fpga
 
-        design = elaborate(stage, fpga.synthesis_commands(library, "{top}", keep), yosys)
+        design = elaborate(stage, fpga.synthesis_commands(library, "{top}", keep), yosys, library)
     circuit = flatten(
         modules.DesignReader(design, stage.origins, GivenCells(design, library, has_target))
     )

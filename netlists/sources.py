@@ -1,4 +1,4 @@
-"""What a design is made from: files, globs and file lists, with includes, defines and parameters."""
+"""What a design is made from: files, globs and file lists, includes, defines and parameters."""
 
 import glob
 import os

@@ -10,9 +10,8 @@ from pathlib import Path
 from ..netlists.cache import cache_folder, digest
 from ..netlists.errors import NoVerdictError
 from ..netlists.netlist import Netlist
-from ..netlists.yosys.elaborate import _literal
 from ..netlists.yosys.outline import outline
-from ..netlists.yosys.staging import Stage
+from ..netlists.yosys.staging import Stage, parameter_literal
 from ..netlists.yosys.tools import program_identity
 from ..netlists.yosys.vhdl import translate_vhdl
 from .verilator_cells import cell_models
@@ -111,7 +110,9 @@ def _connections(netlist: Netlist, clock: int | None) -> tuple[str, list[int]]:
 def _wrapper(
     netlist: Netlist, parameters: Mapping[str, int | str], connections: str, widths: list[int]
 ) -> str:
-    overrides = ", ".join(f".{name}({_literal(name, it)})" for name, it in parameters.items())
+    overrides = ", ".join(
+        f".{name}({parameter_literal(name, it)})" for name, it in parameters.items()
+    )
     return (
         f"module {_WRAPPER} (input wire clock, input wire [{widths[0] - 1}:0] in,\n"
         f"    output wire [{widths[1] - 1}:0] out);\n"

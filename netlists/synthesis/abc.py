@@ -10,7 +10,7 @@ from typing import Literal
 from ..cells import CellType
 from ..errors import NoVerdictError
 from ..netlist import HIGH, LOW
-from ..yosys.tools import bundled_abc, run_tool
+from ..yosys.tools import bundled, run_tool
 from .catalog import WIRE, Catalog, Kind
 from .circuit import AND, ARITY, MUX, NOT, OR, XNOR, XOR
 
@@ -29,6 +29,8 @@ _RESTRUCTURE: dict[Effort, str] = {
     "rewrite": "strash; dc2; dc2",
     "full": "strash; ifraig; dc2; dc2",
 }
+_WIRING = 0.05
+"""Gate equivalents added to every cell, so that one cell beats two of the same total area."""
 _MAP = {"area": "amap -m", "speed": "&get -n; &nf -p; &put"}
 
 
@@ -77,7 +79,7 @@ def map_blocks(blocks: Sequence[Block], catalog: Catalog, optimize: str) -> None
             steps = f"{_RESTRUCTURE[effort]}; {_MAP[optimize]}; topo"
             script.append(f"read_blif in{index}.blif; {steps}; write_blif out{index}.blif")
         (folder / "run.abc").write_text("\n".join(script) + "\n")
-        log = run_tool("ABC", [bundled_abc(), "-s", "-f", "run.abc"], folder)
+        log = run_tool("ABC", [str(bundled("yosys-abc")), "-s", "-f", "run.abc"], folder)
         for index, batch in enumerate(batches.values()):
             if not (mapped := folder / f"out{index}.blif").exists():
                 raise NoVerdictError(f"ABC failed: {(log.stdout + log.stderr).strip()[-300:]}")
@@ -95,7 +97,7 @@ def _genlib(catalog: Catalog, kinds: Sequence[Kind]) -> Iterator[str]:
             for row in range(1 << inputs)
             if table >> row & 1
         )
-        area = cell.area / catalog.library.gate_area or inputs
+        area = (cell.area / catalog.library.gate_area or inputs) + _WIRING
         delay = max(catalog.delay(cell) * 1e12, 1.0)
         timing = f"PIN * UNKNOWN 1 999 {delay:.1f} 0 {delay:.1f} 0"
         yield f"GATE g{index} {area:.3f} y={'+'.join(terms)}; {timing}"

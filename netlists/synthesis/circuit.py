@@ -60,7 +60,7 @@ class Labels:
 
 @dataclass
 class Circuit:
-    """Nets 0 and 1 are the constants. ``pins`` holds the nets of all ``cells``, one after another."""
+    """Nets 0 and 1 are the constants. ``pins`` holds the nets of all ``cells`` in a row."""
 
     labels: Labels
     ports: dict[str, Port]
@@ -139,7 +139,7 @@ class Circuit:
 
 
 def qualified(instance: str, name: str) -> str:
-    return f"{instance}.{name}" if instance else name
+    return f"{instance}.{name}" if instance and name else instance or name
 
 
 def cell_rows(kind: int | Indices, origins: Rows) -> Rows:

@@ -50,11 +50,20 @@ def to_netlist(circuit: Circuit, top: str, library: Library, notes: list[str]) -
         pin_net=circuit.pins,
         net_names=tuple(net_names),
         cell_names=tuple(_cell_names(circuit, net_names)),
-        cell_instances=tuple(labels.instances[index] for index in cells["instance"].tolist()),
+        cell_instances=tuple(_instances(circuit)),
         cell_sources=tuple(sources[index] for index in cells["source"].tolist()),
         initial={cell: initials[cells["initial"][cell]] for cell in started},
         notes=tuple(notes),
     )
+
+
+def _instances(circuit: Circuit) -> list[str]:
+    """A netlist that was flattened elsewhere still has its hierarchy in names like ``u3/g17``."""
+    texts, paths = circuit.labels.names.values(), circuit.labels.instances
+    return [
+        qualified(paths[instance], texts[name].replace("/", ".").rpartition(".")[0])
+        for name, instance in circuit.cells[["name", "instance"]].tolist()
+    ]
 
 
 def _net_names(circuit: Circuit) -> list[str]:

@@ -11,6 +11,7 @@ import numpy as np
 from ..errors import InputError
 from ..netlist import HIGH, LOW, Port
 from ..yosys.elaborate import Elaborated
+from ..yosys.ghdl_verilog import HIDDEN
 from .circuit import AND, CELL, GATE, MUX, NET, NOT, OR, REGISTER, XNOR, XOR, Circuit, Labels
 from .given import GivenCells
 
@@ -105,7 +106,7 @@ class _ModuleReader:
         self.wires: Json = self.module["netnames"]
         operators = reader.design.operators.get(name, {}).get("cells", {})
         self.memories = {x: cell for x, cell in operators.items() if cell["type"] == "$mem_v2"}
-        self.arithmetic = {_span(cell) for x, cell in operators.items() if x not in self.memories}
+        self.structured = {_span(cell) for x, cell in operators.items() if x not in self.memories}
         bits = (bit for wire in self.wires.values() for bit in wire["bits"])
         self.net_count = 1 + max((bit for bit in bits if isinstance(bit, int)), default=HIGH)
         self.starts_high = set(_initially_high(self.wires.values()))
@@ -149,7 +150,7 @@ class _ModuleReader:
         source = self.labels.sources(place)
         if kind in _BIT_GATES:
             nets = _nets([pins.get(pin, "0")[0] for pin in "ABSY"])
-            self.gates.append((*nets, _BIT_GATES[kind], _span(cell) not in self.arithmetic, source))
+            self.gates.append((*nets, _BIT_GATES[kind], _span(cell) not in self.structured, source))
         elif kind in _WORD_GATES:
             is_table = memory is not None and not _number(memory["parameters"]["WR_PORTS"])
             self._add_word_gates(cell, is_table, source)
@@ -219,13 +220,14 @@ class _ModuleReader:
             found = self.reader.given.resolve(name, cell, connections, place)
             if found:
                 kind, initial, nets = found
+                initial = initial or _number(cell["attributes"].get("init", 0))
                 self.pins += [self._new_net() if net is None else net for net in nets]
                 labels = self.labels
                 row = (labels.types(kind), labels.names(name), labels.initials(initial))
                 self.cells.append((*row, labels.sources(place), 0))
             return
         ports = self.reader.design.modules[cell["type"]]["ports"]
-        submodule = Submodule(name, cell["type"], place, [], [])
+        submodule = Submodule("" if HIDDEN in name else name, cell["type"], place, [], [])
         for pin, nets in connections.items():
             if pin not in ports:
                 raise InputError(
@@ -251,7 +253,7 @@ class _ModuleReader:
         ranked = [
             (tuple(wire["bits"]) not in self.words, name in ports, len(wire["bits"]), name)
             for name, wire in self.wires.items()
-            if not wire.get("hide_name") and not re.search(r"\$func\$|\$unnamed|^\$", name)
+            if not wire.get("hide_name") and not re.search(r"\$func\$|\$unnamed|\$auto|^\$", name)
         ]
         names = [""] * self.net_count
         for *_, name in sorted(ranked, reverse=True):

@@ -1,7 +1,6 @@
 """Running Yosys on staged sources, cached by content."""
 
 import json
-import re
 import zlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -9,17 +8,18 @@ from pathlib import Path
 from typing import Any
 
 from ..cache import cached, code_digest, digest
+from ..cells import Library
 from ..errors import InputError
 from .messages import ReadError, failure
 from .outline import choose_top, outline
-from .staging import IDENTIFIER, VHDL_SUFFIXES, Stage
+from .staging import VHDL_SUFFIXES, Stage, parameter_literal
+from .stubs import cell_stubs, unsetting_commands
 from .tools import run_tool, yosys_command, yosys_identity
 from .vhdl import ghdl_identity, translate_vhdl
 
 MAX_MEMORY_WORDS = 65_536
 WORD_CELLS = ("$not", "$and", "$or", "$xor", "$xnor", "$mux", "$dff", "$tribuf")
 """Operators that Yosys leaves whole: they are the gates that the designer wrote."""
-_LITERAL = re.compile(r"(?:\d+)?'[sS]?[bBoOdDhH][0-9a-fA-F_]+")
 _KEEP_ATTRIBUTES = ("KEEP", "dont_touch", "DONT_TOUCH", "syn_keep", "syn_preserve", "preserve")
 
 
@@ -27,8 +27,8 @@ _KEEP_ATTRIBUTES = ("KEEP", "dont_touch", "DONT_TOUCH", "syn_keep", "syn_preserv
 class Elaborated:
     """Modules as in Yosys's JSON.
 
-    ``operators`` are each module's memories and arithmetic cells, as they were before they became
-    gates.
+    ``operators`` are each module's memories, arithmetic cells and single gates, as they were
+    before the rest became gates too.
     """
 
     top: str
@@ -50,23 +50,27 @@ def generic_commands(optimize: str) -> list[str]:
         "opt_clean",
         "memory_collect",
         "wreduce t:$add t:$sub t:$mul t:$neg t:$div t:$mod t:$lt t:$le t:$gt t:$ge t:$eq t:$ne",
-        "json -o operators.json t:$mem_v2 t:$add t:$sub t:$mul t:$neg t:$reduce_x*",
+        "json -o operators.json t:$mem_v2 t:$add t:$sub t:$mul t:$neg t:$reduce_x* t:$_*",
         f"select -assert-none t:$mem_v2 r:SIZE>{MAX_MEMORY_WORDS} %i",
         "memory_map",
         techmap,
         # A multiplier's adders are made outside the selection.
         techmap,
         "dfflegalize " + " ".join(f"-cell {kind} 01" for kind in registers),
+        "aigmap t:$_ANDNOT_ t:$_ORNOT_ t:$_NAND_ t:$_NOR_ t:$_NMUX_ t:$_AOI?_ t:$_OAI?_",
         "opt_clean",
     ]
 
 
-def elaborate(stage: Stage, commands: Sequence[str], yosys: str | None) -> Elaborated:
+def elaborate(
+    stage: Stage, commands: Sequence[str], yosys: str | None, library: Library
+) -> Elaborated:
     """Read the sources, then run ``commands``, in which ``{top}`` is the top module's name."""
+    stubs = cell_stubs(stage, library) if stage.with_suffix(".sv", ".svh") else ""
     packed = cached(
         "elaborated",
-        digest(front_end_key(stage, yosys), commands),
-        lambda: _run(stage, commands, yosys),
+        digest(front_end_key(stage, yosys), commands, stubs),
+        lambda: _run(stage, commands, stubs, yosys),
     )
     top, design, operators = (zlib.decompress(part).decode(errors="replace") for part in packed)
     modules = (json.loads(text, strict=False)["modules"] for text in (design, operators))
@@ -79,12 +83,13 @@ def front_end_key(stage: Stage, yosys: str | None) -> str:
     return digest(stage.key(), yosys_identity(yosys), ghdl, code_digest("yosys/*.py"))
 
 
-def _run(stage: Stage, commands: Sequence[str], yosys: str | None) -> tuple[bytes, ...]:
+def _run(stage: Stage, commands: Sequence[str], stubs: str, yosys: str | None) -> tuple[bytes, ...]:
     units = outline(stage)
     top = choose_top(stage, units)
     with stage.folder() as folder:
         files, parameters = translate_vhdl(stage, units, top, folder)
-        literals = {name: _literal(name, value) for name, value in parameters.items()}
+        (folder / "cells.v").write_text(stubs, "utf-8")
+        literals = {name: parameter_literal(name, value) for name, value in parameters.items()}
         steps = [
             "setattr -set keep 1 " + " ".join(f"a:{name}" for name in _KEEP_ATTRIBUTES),
             # Library cells are unknown to Yosys, which would take them for unused.
@@ -94,7 +99,7 @@ def _run(stage: Stage, commands: Sequence[str], yosys: str | None) -> tuple[byte
             "write_json design.json",
         ]
         errors: list[InputError] = []
-        for reading in _readings(stage, files, top, literals):
+        for reading in _readings(stage, files, stubs, top, literals):
             try:
                 _run_script([*reading, *steps], stage, folder, yosys)
                 break
@@ -118,7 +123,7 @@ def _run_script(script: Sequence[str], stage: Stage, folder: Path, yosys: str | 
 
 
 def _readings(
-    stage: Stage, files: Sequence[str], top: str, parameters: Mapping[str, str]
+    stage: Stage, files: Sequence[str], stubs: str, top: str, parameters: Mapping[str, str]
 ) -> list[list[str]]:
     """Ways to read the files, the likeliest first. Each front end takes what the other refuses."""
     netlists = [f"read_json {name}" for name in stage.with_suffix(".json")]
@@ -128,28 +133,15 @@ def _readings(
         return [[*netlists, hierarchy]]
     names = " ".join(["defines.vh", *files])
     verilog, yosys_sv = (
-        [*netlists, f"read_verilog -defer -nooverwrite {mode}{names}", hierarchy]
+        [*netlists, f"read_verilog -defer -nooverwrite -icells {mode}{names}", hierarchy]
         for mode in ("", "-sv ")
     )
     options = (
-        "--keep-hierarchy --single-unit --threads 1 --compat all --ignore-timing "
+        "--keep-hierarchy --single-unit --threads 1 --allow-use-before-declare "
+        "--relax-enum-conversions --ignore-timing "
         "--ignore-assertions --timescale 1ns/1ps --unroll-limit 1000000 --max-hierarchy-depth 256"
     )
     overrides = "".join(f" -G {name}={value}" for name, value in parameters.items())
-    slang = [*netlists, f"read_slang {options} --top {top}{overrides} {names}", "hierarchy"]
+    reading = f"read_slang {options} --top {top}{overrides} {names} cells.v"
+    slang = [*netlists, reading, *unsetting_commands(stubs), "hierarchy"]
     return [slang, yosys_sv] if stage.with_suffix(".sv", ".svh") else [verilog, slang, yosys_sv]
-
-
-def _literal(name: str, value: int | str) -> str:
-    """A parameter's value as a Verilog number, which is safe in a script. Text becomes its bytes."""
-    if not IDENTIFIER.fullmatch(name):
-        raise InputError(f"parameter {name!r}: not a plain name")
-    if isinstance(value, str):
-        if _LITERAL.fullmatch(value):
-            return value
-        if not re.fullmatch(r"-?\d[\d_]{0,999}|0[xX][0-9a-fA-F_]+", value):
-            data = value.removeprefix('"').removesuffix('"').encode() or b"\0"
-            return f"{8 * len(data)}'h{data.hex()}"
-        value = int(value.replace("_", ""), 16 if "x" in value.lower() else 10)
-    width = max(32, value.bit_length() + 1)
-    return f"{width}'sh{value % (1 << width):x}"

@@ -22,6 +22,7 @@ STAGED_NAME = re.compile(r"source_\d+\.[a-z]+")
 _KNOWN_SUFFIXES = (".sv", ".svh", ".json", *VHDL_SUFFIXES)
 # Any string that names a file counts, which covers $readmemh and includes through a macro.
 _STRING = re.compile(r'//[^\n]*|/\*.*?(?:\*/|\Z)|\\\S+|(`include\s*)?"([^"\n]{1,1000})"', re.DOTALL)
+_LITERAL = re.compile(r"(?:\d+)?'[sS]?[bBoOdDhH][0-9a-fA-F_]+")
 _FILE_NAME = re.compile(r"[^%|]*\.[A-Za-z]\w*")
 
 
@@ -102,3 +103,18 @@ class Stage:
             if not IDENTIFIER.fullmatch(name) or re.search(r"[\n\r\0]|\\\s*$", text):
                 raise InputError(f"define {name!r}: it needs a plain name and a value on one line")
             yield f"`define {name} {text}\n"
+
+
+def parameter_literal(name: str, value: int | str) -> str:
+    """A parameter's value as a Verilog number, safe in a script. Text becomes its bytes."""
+    if not IDENTIFIER.fullmatch(name):
+        raise InputError(f"parameter {name!r}: not a plain name")
+    if isinstance(value, str):
+        if _LITERAL.fullmatch(value):
+            return value
+        if not re.fullmatch(r"-?\d[\d_]{0,999}|0[xX][0-9a-fA-F_]+", value):
+            data = value.removeprefix('"').removesuffix('"').encode() or b"\0"
+            return f"{8 * len(data)}'h{data.hex()}"
+        value = int(value.replace("_", ""), 16 if "x" in value.lower() else 10)
+    width = max(32, value.bit_length() + 1)
+    return f"{width}'sh{value % (1 << width):x}"

@@ -21,8 +21,9 @@ def _pyosys_folder() -> Path:
     return Path(spec.origin).parent
 
 
-def bundled_abc() -> str:
-    return str(_pyosys_folder() / "yosys-abc")
+def bundled(name: str) -> Path:
+    """A file that comes with pyosys."""
+    return _pyosys_folder() / name
 
 
 def yosys_command(program: str | None) -> list[str]:
