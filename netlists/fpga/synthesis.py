@@ -4,9 +4,13 @@ from ..cells import Library
 from .devices import DEVICES
 
 
-def synthesis_commands(library: Library, top: str, keep: bool) -> list[str]:
+def synthesis_commands(library: Library, top: str, keep: bool, optimize: str = "area") -> list[str]:
     """Commands that map an elaborated design to primitives. With ``keep``, modules stay apart."""
-    flags = f"-family {DEVICES[library.name].family} -nobram -nodsp -noiopad -noclkbuf"
+    device = DEVICES[library.name]
+    flags = f"-family {device.family} -nobram -nodsp -noiopad -noclkbuf"
+    if optimize == "area" and device.lut_inputs == 4:
+        # Allowed to join four-input LUTs by wide multiplexers, ABC buys little speed with many.
+        flags += " -nowidelut"
     return [
         # In place of the flow's first step, which spends seconds on the hard blocks that we refuse.
         "read_verilog -lib -specify -nooverwrite +/xilinx/cells_sim.v",
