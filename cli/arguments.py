@@ -8,9 +8,9 @@ from typing import Annotated, Any, Literal, NoReturn, Union, get_args, get_origi
 
 from pydantic.fields import FieldInfo
 
+from ..experiments.errors import InputError
 from ..experiments.options import BaseOptions, Flag
 from ..experiments.runner import command_names, load_command, parse_options, subjects_of, suggestion
-from ..netlists.errors import InputError
 
 _DESCRIPTION = "From RTL to glitch-aware power traces, a leakage verdict and energy per bit."
 _EXIT_CODES = "exit codes: 0 no leak detected, 1 a leak, 2 bad input, 3 no verdict can be given"

@@ -57,7 +57,12 @@ def progress_display() -> Iterator[Progress]:
         yield bar
 
 
-class _Bar(Progress):
+class _Shown(Progress):
+    def warn(self, message: str) -> None:
+        print(f"togglescope: warning: {printable(message)}", file=sys.stderr)
+
+
+class _Bar(_Shown):
     def __init__(self) -> None:
         from rich import progress
         from rich.console import Console
@@ -81,7 +86,7 @@ class _Bar(Progress):
         self.display.advance(self._task, steps)
 
 
-class _Lines(Progress):
+class _Lines(_Shown):
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self.start("")

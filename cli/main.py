@@ -5,9 +5,8 @@ import sys
 from collections.abc import Sequence
 from contextlib import redirect_stdout
 
-from ..analysis.errors import TraceError
+from ..experiments.errors import InputError, NoVerdictError, TraceError
 from ..experiments.runner import SCHEMA, execute, to_json
-from ..netlists.errors import InputError, NoVerdictError
 from .arguments import overview, parse
 from .display import printable, progress_display, show
 

@@ -64,6 +64,12 @@ class Acquisition:
                 f"{MAX_SAMPLES:,} samples a trace; lower --samples-per-cycle, or record a window"
             )
         self.simulator = self._simulator(self._physics.energies)
+        settling = self.simulator.settle_time
+        if chip == 0 and settling > self.simulator.period:
+            raise InputError(
+                f"--freq is too fast for {bench.design.name}, which settles in {settling * 1e9:.4g} ns; "
+                f"use {int(1e-3 / settling)}kHz or less"
+            )
         self.chain = measurement_chain(
             options,
             self.simulator.period / options.samples_per_cycle,

@@ -9,3 +9,6 @@ class Progress:
 
     def advance(self, steps: float = 1) -> None:
         """Count finished steps. Any thread may call this."""
+
+    def warn(self, message: str) -> None:
+        """Say now what may make the user stop a long run. The outcome must say it too."""

@@ -1,7 +1,5 @@
 """What holds for a netlist whatever its delays: gates, their order, and where values live."""
 
-from weakref import WeakKeyDictionary
-
 import numpy as np
 from numpy.typing import NDArray
 
@@ -13,16 +11,6 @@ from .jit import kernel
 UNKNOWN = 2
 _CLOCK_LEVELS = (HIGH, LOW)
 """A cycle has two phases: the clock is high, then low."""
-
-_circuits: WeakKeyDictionary[Netlist, dict[int | None, "Circuit"]] = WeakKeyDictionary()
-
-
-def circuit_of(netlist: Netlist, clock: int | None) -> "Circuit":
-    """The circuit, which all chips of a netlist share."""
-    by_clock = _circuits.setdefault(netlist, {})
-    if clock not in by_clock:
-        by_clock[clock] = Circuit(netlist, clock)
-    return by_clock[clock]
 
 
 class Circuit:
@@ -43,15 +31,15 @@ class Circuit:
         self._driver[gates.output] = np.arange(len(gates.output))
 
         is_logic = np.repeat((gates.kind == LOGIC)[:, None], 4, axis=1)
-        logic_order = self._order(netlist, is_logic)
-        known = [self._settle_constants(logic_order, level) for level in _CLOCK_LEVELS]
-        self.known_at_start = known[1][0]
+        self.logic_order = self._order(netlist, is_logic)
+        known = np.minimum(np.arange(signals, dtype=np.int32), np.int32(UNKNOWN))
+        acting = [self._settle_constants(known.copy(), level) for level in _CLOCK_LEVELS]
 
         live = np.ones_like(is_logic)
         live[gates.kind == FLIP_FLOP, DATA] = False
         # Latches and clock gates close loops that a phase's clock level cuts.
         looped = _depth_first(gates.operands, live, self._driver)[1] >= 0
-        self.live = np.stack([live & matters if looped else live for _, matters in known])
+        self.live = np.stack([live & matters if looped else live for matters in acting])
         self.order = np.stack([self._order(netlist, live) for live in self.live])
 
         self.home = _assign_homes(
@@ -60,23 +48,29 @@ class Circuit:
             gates.operands,
             gates.output,
             self.order[0],
-            logic_order,
+            self.logic_order,
             signals,
         )
         self.home_count = int(self.home.max()) + 1
+        self.inbox = self.home_count + np.arange(len(self.inputs), dtype=np.int32)
         self.homes_at_one = np.append(self.home[ones], HIGH)
 
-    def _settle_constants(
-        self, order: NDArray[np.int32], level: int
-    ) -> tuple[NDArray[np.int32], NDArray[np.bool_]]:
-        known = np.full(len(self._driver), UNKNOWN, np.int32)
-        known[[LOW, HIGH]] = LOW, HIGH
+    def with_constants(self, values: NDArray[np.int32]) -> NDArray[np.int32]:
+        """Each signal's value between two cycles, with all constants that follow from these."""
+        known = np.minimum(values, np.int32(UNKNOWN))
+        self._settle_constants(known, LOW)
+        return np.where(known == UNKNOWN, values, known)
+
+    def _settle_constants(self, known: NDArray[np.int32], level: int) -> NDArray[np.bool_]:
+        """Complete ``known`` for a level of the clock. Returns which operands then matter."""
         if self.clock >= 0:
             known[self.clock] = level
         gates = self.gates
-        matters = _propagate(gates.kind, gates.table, gates.operands, gates.output, order, known)
+        matters = _propagate(
+            gates.kind, gates.table, gates.operands, gates.output, self.logic_order, known
+        )
         matters[(gates.kind == LATCH) & (known[gates.operands[:, CLOCK]] == LOW), DATA] = False
-        return known, matters
+        return matters
 
     def _order(self, netlist: Netlist, live: NDArray[np.bool_]) -> NDArray[np.int32]:
         order, stuck = _depth_first(self.gates.operands, live, self._driver)

@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..models.annotations import ToggleEnergies
-from .expand import EVENT_CHUNK, NEW, OLD, SIGNAL
+from .expand import EVENT_CHUNK, NEW, OLD, PHASE, SIGNAL, TICK
 from .instructions import ADD3, ADD7, TOGGLE7, WRITES
-from .jit import kernel
+from .jit import bare_kernel, kernel
 from .operations import CHUNK, END, ONE, ZERO, Ints, emit, emit_logic, new_list, simplify
 
 WEIGHT_BITS = 5
@@ -21,7 +21,10 @@ _XOR = 0b01100110
 
 @dataclass(frozen=True, eq=False)
 class Weights:
-    """Each net's energy as a whole number of ``unit`` femtojoules, for a rise and for a fall."""
+    """Each net's energy as a whole number of ``unit`` femtojoules, for a rise and for a fall.
+
+    The clock port's is 0: it is the same in every trace, and is added without rounding.
+    """
 
     unit: float
     rise: NDArray[np.int64]
@@ -30,19 +33,20 @@ class Weights:
 
 @dataclass(frozen=True, eq=False)
 class EnergySums:
-    """Bin ``b`` draws ``offsets[b]`` fJ plus the units with the bits ``planes[b, :widths[b]]``."""
+    """Bin ``b`` draws ``offsets[b]`` units, plus those in ``planes[b, :widths[b]]``."""
 
     operations: Ints
     planes: Ints
     widths: Ints
-    offsets: NDArray[np.float64]
+    offsets: Ints
 
 
-def round_weights(energies: ToggleEnergies, events: Ints) -> Weights:
+def round_weights(energies: ToggleEnergies, events: Ints, clock: int | None) -> Weights:
     """Few distinct weights make for few adders, and whole numbers for the same sum on any CPU."""
     both = np.stack([energies.rise, energies.fall])
-    nets = events[:, SIGNAL]
-    drawn = both.sum(axis=0)[nets[nets < both.shape[1]]]
+    if clock is not None:
+        both[:, clock] = 0
+    drawn = both.sum(axis=0)[events[:, SIGNAL]]
     drawn = drawn[drawn > 0]
     # The unit resolves a typical toggle finely, and no bin's sum outgrows the planes.
     finest = max(np.median(drawn) / 256, drawn.sum() / 2 ** (_PLANES - 2)) if len(drawn) else 1.0
@@ -53,16 +57,16 @@ def round_weights(energies: ToggleEnergies, events: Ints) -> Weights:
 
 
 def sum_energy(
-    events: Ints, bins: Ints, bin_count: int, energies: ToggleEnergies, weights: Weights, value: int
+    events: Ints, bins: Ints, bin_count: int, weights: Weights, value: int
 ) -> EnergySums:
     """Add the weighted toggles of each time bin. ``value`` is the first free value."""
     on_net = events[:, SIGNAL] < len(weights.rise)
     constant = (events[:, NEW] <= ONE) & (events[:, OLD] <= ONE)
-    # What toggles in every trace, the clock above all, needs no adder and no rounding.
-    certain = events[on_net & constant]
-    rises = certain[:, NEW] == ONE
-    exact = np.where(rises, energies.rise[certain[:, SIGNAL]], energies.fall[certain[:, SIGNAL]])
-    offsets = np.bincount(bins[on_net & constant], exact, bin_count).astype(np.float64)
+    # What toggles in every trace needs no adder.
+    certain = on_net & constant & (events[:, NEW] != events[:, OLD])
+    nets = events[certain, SIGNAL]
+    drawn = np.where(events[certain, NEW] == ONE, weights.rise[nets], weights.fall[nets])
+    offsets = np.bincount(bins[certain], drawn, bin_count).astype(np.int32)
 
     events, bins = events[on_net & ~constant], bins[on_net & ~constant]
     most = np.bincount(bins, (weights.rise + weights.fall)[events[:, SIGNAL]], bin_count)
@@ -81,6 +85,29 @@ def count_toggles(events: Ints, nets: int, value: int) -> tuple[Ints, Ints, Ints
     operations = new_list(40 * len(events), value)
     planes = _count_toggles(operations, events, changes, first)
     return operations[: operations[END]], first, planes
+
+
+@kernel
+def join_events(events: Ints, bins: Ints, inertia: Ints) -> tuple[Ints, Ints]:
+    """Join a net's events within one bin and one inertial delay: it toggles there only once."""
+    joined, joined_bins = np.empty_like(events), np.empty_like(bins)
+    last = -1
+    for index in range(len(events)):
+        signal = events[index, SIGNAL]
+        if (
+            last >= 0
+            and joined[last, SIGNAL] == signal
+            and joined[last, PHASE] == events[index, PHASE]
+            and joined_bins[last] == bins[index]
+            and events[index, TICK] < joined[last, TICK] + inertia[signal]
+        ):
+            joined[last, NEW] = events[index, NEW]
+            continue
+        last += 1
+        joined_bins[last] = bins[index]
+        for column in range(events.shape[1]):
+            joined[last, column] = events[index, column]
+    return joined[: last + 1], joined_bins[: last + 1]
 
 
 @kernel
@@ -163,7 +190,7 @@ Tree = tuple[Ints, Ints, np.int32]
 """The words that wait at each level, how many they are, and the levels that the sum can reach."""
 
 
-@kernel
+@bare_kernel
 def _add(operations: Ints, tree: Tree, level: int, number: int, bits: int) -> None:
     """Add the values ``number``, ``number + 1``, ... at rising levels, and sum every seven."""
     words, counts, width = tree
@@ -182,13 +209,14 @@ def _add(operations: Ints, tree: Tree, level: int, number: int, bits: int) -> No
         level += 1
 
 
-@kernel
+@bare_kernel
 def _reduce(operations: Ints, tree: Tree, level: int, most: int) -> int:
     """Leave at most ``most`` words at a level. Returns how many are left."""
     words, counts, _ = tree
     if counts[level] > most:
         opcode = ADD7 if counts[level] > 3 else ADD3
-        words[level, counts[level] :] = ZERO
+        for unused in range(counts[level], 7):
+            words[level, unused] = ZERO
         counts[level] = 0
         _add(operations, tree, level, emit(operations, opcode, words[level]), WRITES[opcode])
     return counts[level]

@@ -4,16 +4,17 @@ The work goes gate by gate, not tick by tick. A gate's whole waveform is compute
 operands, so that a cone is finished while it is still in the cache.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..netlists.errors import InputError
-from .circuit import UNKNOWN, Circuit
+from .assumptions import Assumptions
+from .circuit import Circuit
 from .gates import CLEAR, CLOCK, DATA, FLIP_FLOP, LOGIC, PRESET
 from .instructions import COPY, FILTER2
-from .jit import kernel
+from .jit import bare_kernel, kernel
 from .operations import CHUNK, END, ONE, ZERO, Ints, emit, emit_logic, new_list, simplify
 from .ticks import Ticks
 
@@ -23,7 +24,7 @@ MAX_EVENTS = 50_000_000
 SIGNAL, PHASE, TICK, NEW, OLD, EVENT_CHUNK = range(6)
 """The columns of an event: a moment at which a signal may change."""
 
-_EVENTS_PER_CHUNK = 1024
+_EVENTS_PER_CHUNK = 512
 _WORDS_PER_EVENT = 32
 _NEVER = np.iinfo(np.int32).max
 _AND_NOT, _MULTIPLEXER, _SET_THEN_CLEAR = 0b00100010, 0b11001010, 0b00001110
@@ -37,35 +38,33 @@ class Expansion:
     events: Ints
     start: Ints
     final: Ints
+    inertia: Ints
 
 
-def expand(
-    circuit: Circuit, ticks: Ticks, changing: NDArray[np.bool_], settle: bool = False
-) -> Expansion:
-    """Unroll a cycle in which only the ``changing`` inputs do.
+def expand_first_cycle(circuit: Circuit, ticks: Ticks) -> Expansion:
+    """Unroll the very first cycle: it has no opening edge, and no gate has a value yet."""
+    start = circuit.home.copy()
+    if circuit.clock >= 0:
+        start[circuit.clock] = ONE
+    nothing = Assumptions(start, circuit.inbox, np.zeros(len(circuit.gates.kind), bool))
+    return expand(circuit, replace(ticks, arrival=0 * ticks.arrival), nothing, settle=True)
 
-    With ``settle``, it is the first of all: there is no opening edge, and no gate has a value yet.
-    """
-    gates = circuit.gates
+
+def expand(circuit: Circuit, ticks: Ticks, assumed: Assumptions, settle: bool = False) -> Expansion:
+    """Unroll a cycle. With ``settle``, every gate is evaluated at its start."""
+    gates, start, inputs = circuit.gates, assumed.start, circuit.inputs
     delay = np.append(ticks.transport, 0)[gates.arcs] + np.append(ticks.wire, 0)[gates.pins]
     inertia = np.zeros(len(circuit.home), np.int32)
     inertia[: circuit.net_count] = ticks.inertia
-    known = circuit.known_at_start
-    start = circuit.home.copy() if settle else np.where(known == UNKNOWN, circuit.home, known)
-    if settle and circuit.clock >= 0:
-        start[circuit.clock] = ONE
-    moving = np.flatnonzero(changing & (circuit.inputs != circuit.clock))
-    arrivals = np.stack(
-        [circuit.inputs[moving], ticks.arrival[moving] * (not settle), circuit.home_count + moving],
-        axis=1,
-    ).astype(np.int32)
+    moving = (assumed.arriving != start[inputs]) & (inputs != circuit.clock)
+    arrivals = np.stack([inputs, ticks.arrival, assumed.arriving], axis=1)[moving].astype(np.int32)
 
     capacity = min(16 * len(circuit.home) + 4096, MAX_EVENTS)
     while True:
         operations = new_list(capacity * _WORDS_PER_EVENT, circuit.home_count + len(circuit.inputs))
         events, final = np.empty((capacity, 6), np.int32), start.copy()
         count = _expand(
-            (gates.kind, gates.table, gates.operands, gates.output),
+            (gates.kind, gates.table, gates.operands, gates.output, assumed.resting),
             (circuit.order, circuit.live, circuit.clock, circuit.home_count),
             (delay.astype(np.int32), inertia, arrivals),
             settle,
@@ -74,7 +73,7 @@ def expand(
             final,
         )
         if count >= 0:
-            return Expansion(operations[: operations[END]], events[:count], start, final)
+            return Expansion(operations[: operations[END]], events[:count], start, final, inertia)
         if capacity == MAX_EVENTS:
             raise InputError(
                 f"the design can change at more than {MAX_EVENTS:,} (gate, time) pairs in one "
@@ -85,7 +84,7 @@ def expand(
 
 @kernel
 def _expand(
-    gates: tuple[Ints, Ints, Ints, Ints],
+    gates: tuple[Ints, Ints, Ints, Ints, NDArray[np.bool_]],
     circuit: tuple[Ints, NDArray[np.bool_], int, int],
     timing: tuple[Ints, Ints, Ints],
     settle: bool,
@@ -94,7 +93,7 @@ def _expand(
     current: Ints,
 ) -> int:
     """Fill ``operations`` and ``events``. Returns the number of events, or -1 if they don't fit."""
-    kind, table, operands, output = gates
+    kind, table, operands, output, resting = gates
     order, live, clock, home_count = circuit
     delay, inertia, arrivals = timing
     first, last = np.zeros(len(current), np.int32), np.zeros(len(current), np.int32)
@@ -124,6 +123,8 @@ def _expand(
             if pending == 0:
                 continue
             signal = output[gate]
+            if resting[gate] and phase == 0:
+                now[DATA] = start[signal]
             # A filter takes at most 8 words for each 3 ticks of its window.
             words = pending * (_WORDS_PER_EVENT + 3 * min(pending, inertia[signal]))
             if count + pending > len(events) or operations[END] + words > len(operations):
@@ -180,7 +181,7 @@ def _expand(
     return count
 
 
-@kernel
+@bare_kernel
 def _record(
     events: Ints, row: int, signal: int, phase: int, tick: int, value: int, current: Ints, ops: Ints
 ) -> int:
@@ -194,7 +195,7 @@ def _record(
     return row + 1
 
 
-@kernel
+@bare_kernel
 def _store(
     operations: Ints, kind: int, held: int, now: Ints, before: Ints, forced: bool, scratch: Ints
 ) -> int:
@@ -216,7 +217,7 @@ def _store(
     )
 
 
-@kernel
+@bare_kernel
 def _filter(operations: Ints, held: int, values: Ints, begin: int, end: int, scratch: Ints) -> int:
     """The value that ``values[begin:end]`` agree on, or else ``held``."""
     result = values[begin]

@@ -135,7 +135,7 @@ def _cell(simulator: Simulator, cell: int, exact: bool) -> list[str]:
             name: delayed(name, f"t{index}_{k}", ticks.transport[row + columns[name]])
             for k, name in enumerate(pin.function.variables())
         }
-        value, inertia = _expression(pin.function, seen), ticks.inertia[net] * _STEPS
+        value, inertia = expression(pin.function, seen), ticks.inertia[net] * _STEPS
         if not exact:
             lines.append(f"    assign #{inertia} n{net} = {value};")
         elif not inertia:
@@ -166,7 +166,7 @@ def _follow(target: str, source: str, delay: int) -> str:
 
 def _state(state: State, stored: str, names: Mapping[str, str]) -> list[str]:
     clock, data, clear, preset = (
-        _expression(function, names) if function else "1'b0"
+        expression(function, names) if function else "1'b0"
         for function in (state.clock, state.data, state.clear, state.preset)
     )
     wins = int(not state.clear_wins)
@@ -178,10 +178,9 @@ def _state(state: State, stored: str, names: Mapping[str, str]) -> list[str]:
     return [*forced, f"    always @(posedge {clock}) {load}"]
 
 
-def _expression(function: Function, names: Mapping[str, str]) -> str:
-    args = [
-        names[arg] if isinstance(arg, str) else _expression(arg, names) for arg in function.args
-    ]
+def expression(function: Function, names: Mapping[str, str]) -> str:
+    """A function in Verilog, with ``names`` for its variables."""
+    args = [names[arg] if isinstance(arg, str) else expression(arg, names) for arg in function.args]
 
     def split(table: int, count: int) -> str:
         if count == 0:

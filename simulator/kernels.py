@@ -1,114 +1,133 @@
-"""The loops that run a program over the vectors of a batch, cycle after cycle.
+"""The loops that run a schedule over the vectors of a batch, cycle after cycle."""
 
-Each vector's homes are kept in ``state`` between calls, with shape ``(vectors, homes * WORDS)``.
-"""
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .jit import kernel
-from .machine import count_common, execute, move, unslice
+from .jit import bare_kernel
+from .machine import count_common, differ, execute, move, unslice
 from .operations import ONE, Ints
-from .program import Addresses
+from .program import Addresses, Schedule
 from .stimulus import LANES, WORDS, Words
 
-Code = tuple[Addresses, Ints, Addresses, Addresses, Ints, NDArray[np.float64]]
-"""A program's code, inputs, inbox, taps, index and offsets."""
-
 TOGGLES, SQUARES, RISES, ONES, CHANGES = range(5)
-_BUFFERED_SAMPLES = 32
+BUFFERED_SAMPLES = 32
 
 
-@kernel
+class Outputs(NamedTuple):
+    """What the kernel fills, from cycle ``first_cycle`` on. It skips the arrays that are empty.
+
+    - ``watched[cycle, i]`` gets the slot ``watch[i]`` after the cycle.
+    - ``holds[cycle, i]`` is cleared where the slots ``facts[i]`` differ before it.
+    - ``traces`` gets ``unit`` times the schedule's sums, plus each bin's ``clock_energy``.
+    - ``activity[cycle, net]`` gets five sums, over all traces and over those marked in ``groups``.
+    """
+
+    first_cycle: int = 0
+    watch: Addresses = np.zeros(0, np.uint32)
+    watched: Words = np.zeros((0, 0, 0), np.uint64)
+    facts: Addresses = np.zeros((0, 2), np.uint32)
+    holds: NDArray[np.bool_] = np.zeros((0, 0), np.bool_)
+    traces: NDArray[np.float32] = np.zeros((0, 0), np.float32)
+    unit: float = 0.0
+    clock_energy: NDArray[np.float32] = np.zeros(0, np.float32)
+    activity: NDArray[np.int64] = np.zeros((0, 0, 5, 2), np.int64)
+    groups: Words = np.zeros(0, np.uint64)
+
+
+@bare_kernel
 def run_cycles(
-    program: Code,
-    memory: Words,
-    state: Words,
+    schedule: Schedule,
+    cycle_zero: int,
     rows: Words,
     select: Ints,
-    watch: Addresses,
-    watched: Words,
-    traces: NDArray[np.float32],
-    first_sample: int,
-    unit: float,
-    groups: Words,
-    activity: NDArray[np.int64],
+    homes: Words,
+    memory: Words,
+    counts: Ints,
+    outputs: Outputs,
 ) -> None:
-    """Run the cycles of ``select``, and fill those of the three outputs that are not empty.
+    """Run the cycles of ``select``, of which the first is number ``cycle_zero``.
 
-    ``watched[cycle, i]`` gets the slot ``watch[i]``, ``traces`` the samples from ``first_sample``
-    on, and ``activity[cycle]`` the sums of ``_add_activity``.
+    ``homes`` keeps each vector's values between calls; ``memory`` and ``counts`` are scratch.
     """
-    code, inputs, inbox, taps, index, offsets = program
-    words, homes = rows.shape[1], state.shape[1]
-    counts = np.empty((_BUFFERED_SAMPLES, LANES), np.int32)
-    for vector in range(len(state)):
+    words, home_words, bins = rows.shape[1], homes.shape[1] * WORDS, schedule.offsets.shape[1]
+    for vector in range(len(homes)):
         lane_word = vector * WORDS
-        for word in range(0, homes, WORDS):
-            move(memory, word, state, vector * homes + word)
-        sample = buffered = 0
-        for cycle in range(len(select)):
-            for entry in range(len(inputs)):
-                move(memory, inbox[entry], rows, select[cycle, inputs[entry]] * words + lane_word)
-            execute(code, memory)
-            for entry in range(len(watch)):
-                move(
-                    watched, (cycle * len(watch) + entry) * words + lane_word, memory, watch[entry]
-                )
-            if len(activity):
-                _add_activity(activity[cycle], memory, taps, index, groups, lane_word)
-            for time_bin in range(len(offsets)):
-                unslice(counts, buffered, memory, taps[index[time_bin] : index[time_bin + 1]])
+        for word in range(0, home_words, WORDS):
+            move(memory, word, homes, vector * home_words + word)
+        written = buffered = 0
+        for step in range(len(select)):
+            cycle = cycle_zero + step
+            row = cycle - outputs.first_cycle
+            for entry in range(select.shape[1]):
+                source = select[step, entry] * words + lane_word
+                move(memory, home_words + entry * WORDS, rows, source)
+            for fact in range(len(outputs.facts)):
+                if differ(memory, outputs.facts[fact, 0], outputs.facts[fact, 1]):
+                    outputs.holds[row, fact] = False
+
+            program = schedule.choice[cycle] if 0 <= cycle < len(schedule.choice) else 0
+            for guard in range(schedule.guard_start[program], schedule.guard_start[program + 1]):
+                if differ(memory, schedule.guards[guard, 0], schedule.guards[guard, 1]):
+                    program = 0
+                    break
+            execute(schedule.code[schedule.code_start[program] :], memory)
+
+            for entry in range(len(outputs.watch)):
+                target = (row * len(outputs.watch) + entry) * words + lane_word
+                move(outputs.watched, target, memory, outputs.watch[entry])
+            index = schedule.index[program]
+            if len(outputs.activity):
+                sums = outputs.activity[row]
+                _add_activity(sums, memory, schedule.taps, index, outputs.groups, lane_word)
+            for time_bin in range(bins):
+                planes = schedule.taps[index[time_bin] : index[time_bin + 1]]
+                unslice(counts, buffered, memory, planes, schedule.offsets[program, time_bin])
                 buffered += 1
-                if buffered == _BUFFERED_SAMPLES or sample + buffered == len(select) * len(offsets):
-                    lanes = traces[vector * LANES : (vector + 1) * LANES]
-                    _write_samples(lanes, first_sample + sample, counts[:buffered], offsets, unit)
-                    sample += buffered
+                if buffered == len(counts) or written + buffered == len(select) * bins:
+                    first = (cycle_zero - outputs.first_cycle) * bins + written
+                    _write_samples(outputs, vector * LANES, first, counts[:buffered])
+                    written += buffered
                     buffered = 0
-        for word in range(0, homes, WORDS):
-            move(state, vector * homes + word, memory, word)
+        for word in range(0, home_words, WORDS):
+            move(homes, vector * home_words + word, memory, word)
 
 
-@kernel
-def _write_samples(
-    traces: NDArray[np.float32], first: int, counts: Ints, offsets: NDArray[np.float64], unit: float
-) -> None:
+@bare_kernel
+def _write_samples(outputs: Outputs, first_trace: int, first_sample: int, counts: Ints) -> None:
     """Transposing a few samples at a time keeps both sides in the first-level cache."""
-    constant = np.empty(len(counts), np.float32)
-    for sample in range(len(counts)):
-        constant[sample] = offsets[(first + sample) % len(offsets)]
-    scale = np.float32(unit)
+    unit, clock = np.float32(outputs.unit), outputs.clock_energy[first_sample:]
     for lane in range(LANES):
-        row = traces[lane, first:]
+        trace = outputs.traces[first_trace + lane, first_sample:]
         for sample in range(len(counts)):
-            row[sample] = np.float32(counts[sample, lane]) * scale + constant[sample]
+            trace[sample] = np.float32(counts[sample, lane]) * unit + clock[sample]
 
 
-@kernel
+@bare_kernel
 def _add_activity(
     sums: NDArray[np.int64], memory: Words, taps: Addresses, index: Ints, groups: Words, word: int
 ) -> None:
-    """``sums[quantity, net]`` gets two sums: over all traces, and over the random group."""
-    nets = sums.shape[1]
-    for net in range(nets):
-        first, last = taps[net], taps[nets + net]
+    for net in range(len(sums)):
+        last, planes = taps[index[net]], index[net] + 1
         ones = count_common(memory, last, ONE * WORDS, groups, word)
         for side in range(2):
-            sums[ONES, net, side] += ones[side]
-        planes = taps[index[net] : index[net + 1]]
-        if len(planes) == 0:
-            continue
-        before = count_common(memory, first, ONE * WORDS, groups, word)
-        for side in range(2):
-            sums[RISES, net, side] += ones[side] - before[side]
-        for high in range(len(planes)):
-            bit = count_common(memory, planes[high], ONE * WORDS, groups, word)
+            sums[net, ONES, side] += ones[side]
+        for high in range(index[net + 1] - planes):
+            bit = count_common(memory, taps[planes + high], ONE * WORDS, groups, word)
             for side in range(2):
-                sums[TOGGLES, net, side] += bit[side] << high
-                sums[SQUARES, net, side] += bit[side] << 2 * high
-                if high == 0:
-                    sums[CHANGES, net, side] += bit[side]
-            for low in range(high):
-                both = count_common(memory, planes[high], planes[low], groups, word)
+                sums[net, TOGGLES, side] += bit[side] << high
+                sums[net, SQUARES, side] += bit[side] << 2 * high
+            if high == 0:
+                # Of an odd number of toggles, the one without a partner leads to the last value.
+                rose = count_common(memory, taps[planes], last, groups, word)
                 for side in range(2):
-                    sums[SQUARES, net, side] += both[side] << high + low + 1
+                    sums[net, CHANGES, side] += bit[side]
+                    sums[net, RISES, side] += rose[side]
+            else:
+                for side in range(2):
+                    sums[net, RISES, side] += bit[side] << high - 1
+            for low in range(high):
+                both = count_common(memory, taps[planes + high], taps[planes + low], groups, word)
+                for side in range(2):
+                    sums[net, SQUARES, side] += both[side] << high + low + 1

@@ -131,8 +131,22 @@ def move(_typing: Any, target: Any, target_word: Any, source: Any, source_word: 
 
 
 @intrinsic
-def unslice(_typing: Any, counts: Any, row: Any, memory: Any, planes: Any) -> Any:
-    """Turn the bit planes at the words ``planes`` into one int32 per trace, in ``counts[row]``."""
+def differ(_typing: Any, memory: Any, first: Any, second: Any) -> Any:
+    """Whether two slots differ in any trace."""
+
+    def generate(context: Any, builder: ir.IRBuilder, _signature: Any, arguments: Any) -> Any:
+        words = _data(context, builder, memory, arguments[0])
+        a, b = (builder.load(_slot_at(builder, words, arguments[k]), align=8) for k in (1, 2))
+        flags = ir.IntType(WORDS)
+        unequal = builder.bitcast(builder.icmp_unsigned("!=", a, b), flags)
+        return builder.icmp_unsigned("!=", unequal, flags(0))
+
+    return types.boolean(memory, types.int64, types.int64), generate
+
+
+@intrinsic
+def unslice(_typing: Any, counts: Any, row: Any, memory: Any, planes: Any, offset: Any) -> Any:
+    """Fill ``counts[row]`` with each trace's number in the bit ``planes``, plus ``offset``."""
 
     def generate(context: Any, builder: ir.IRBuilder, _signature: Any, arguments: Any) -> None:
         numbers, flags = ir.VectorType(_I32, 64), ir.VectorType(ir.IntType(1), 64)
@@ -141,15 +155,17 @@ def unslice(_typing: Any, counts: Any, row: Any, memory: Any, planes: Any) -> An
         words = _data(context, builder, memory, arguments[2])
         slots = context.make_array(planes)(context, builder, arguments[3])
         total, weight = cgutils.alloca_once(builder, numbers), cgutils.alloca_once(builder, numbers)
+        offsets = builder.insert_element(ir.Constant(numbers, None), arguments[4], _I32(0))
+        offsets = builder.shuffle_vector(offsets, offsets, ir.Constant(numbers, None))
         with cgutils.for_range(builder, _I64(WORDS)) as word:
-            builder.store(ir.Constant(numbers, None), total)
+            builder.store(offsets, total)
             builder.store(ir.Constant(numbers, [1] * 64), weight)
             with cgutils.for_range(builder, slots.nitems) as plane:
                 slot = builder.zext(builder.load(builder.gep(slots.data, [plane.index])), _I64)
                 bits = builder.load(builder.gep(words, [builder.add(slot, word.index)]))
                 before, value = builder.load(total), builder.load(weight)
                 after = builder.select(
-                    builder.bitcast(bits, flags), builder.or_(before, value), before
+                    builder.bitcast(bits, flags), builder.add(before, value), before
                 )
                 builder.store(after, total)
                 builder.store(builder.add(value, value), weight)
@@ -158,7 +174,7 @@ def unslice(_typing: Any, counts: Any, row: Any, memory: Any, planes: Any) -> An
                 builder.load(total), builder.bitcast(target, numbers.as_pointer()), align=4
             )
 
-    return types.void(counts, types.int64, memory, planes), generate
+    return types.void(counts, types.int64, memory, planes, types.int32), generate
 
 
 @intrinsic

@@ -12,7 +12,7 @@ from ..netlists.netlist import Netlist
 
 DelayModel = Delays | Literal["unit", "zero"]
 
-TICKS_PER_GATE = 4
+TICKS_PER_GATE = 3
 """Ticks in the median arc. More resolve finer glitches, and cost operations in proportion."""
 UNIT_DELAY = 100e-12
 _NO_ARC = np.iinfo(np.int32).max

@@ -27,7 +27,7 @@ from .options import LeakOptions
 
 # The power traces, the nets and `verify` share one run's chance of a false alarm.
 _SHARE_OF_FALSE_ALARMS = 0.4
-_FEWEST_TRACES = 32
+_FEWEST_TRACES = 64
 
 Pieces = list[list[Accumulator]]
 """What one block adds to each of a run's tests."""
@@ -68,7 +68,7 @@ class Campaign:
         self.modules, self._module_of_net = modules_of(bench.netlist)
         self.runs: list[Run] = []
         self.nominal = self.acquisition(0, 0)
-        self._check_nominal_chip()
+        self._check_activity()
 
         runs = self.chips * len(self.fixed_values)
         per_look = self.nominal.samples * len(self.orders)
@@ -151,14 +151,8 @@ class Campaign:
         pieces = [test.summarise(block.traces, block.groups, block.start) for test in run.tests]
         return run, source, pieces
 
-    def _check_nominal_chip(self) -> None:
+    def _check_activity(self) -> None:
         simulator, name = self.nominal.simulator, self.bench.design.name
-        if simulator.settle_time > simulator.period:
-            raise InputError(
-                f"--freq {1e-6 / simulator.period:.4g}MHz is too fast for {name}, which settles in "
-                f"{simulator.settle_time * 1e9:.4g} ns; use {1e-6 / simulator.settle_time:.4g}MHz "
-                "or less"
-            )
         if not shows_activity(simulator, self.nominal.net_stimulus(LANES)):
             raise NoVerdictError(
                 f"{name} shows no activity: in the {self.bench.cycles} recorded cycles, no net's "

@@ -1,3 +1,5 @@
+from unittest import mock
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -8,7 +10,7 @@ from tests.simulator.circuits import RandomStimulus, random_circuit, random_dela
 from togglescope.models.annotations import Delays
 from togglescope.netlists.builder import NetlistBuilder
 from togglescope.netlists.errors import InputError
-from togglescope.simulator import expand
+from togglescope.simulator import compiler, expand
 from togglescope.simulator.decompose import decompose
 from togglescope.simulator.engine import Simulator
 from togglescope.simulator.icarus import toggles_in_engine, toggles_in_icarus
@@ -83,12 +85,9 @@ def test_a_sample_is_the_energy_of_its_toggles(seed, clocking, bins):
     sample = wave.cycle * bins + (within * bins).astype(int)
     exact = np.where(wave.value, energies.rise[wave.net], energies.fall[wave.net])
     rounded = np.where(wave.value, weights.rise[wave.net], weights.fall[wave.net]) * weights.unit
+    rounded = np.where(wave.net == simulator.clock, exact, rounded)
     assert (np.abs(rounded - exact) <= np.maximum(exact / 32, weights.unit / 2)).all()
-    # What toggles with the clock in every trace keeps its exact energy.
-    certain = simulator._circuit.known_at_start[wave.net] < 2
-    slack = np.bincount(sample, certain * np.abs(rounded - exact), traces.shape[1])
-    expected = np.bincount(sample, rounded, traces.shape[1])
-    assert (np.abs(traces[trace] - expected) <= slack + 1e-6 * expected).all()
+    np.testing.assert_allclose(traces[trace], np.bincount(sample, rounded, traces.shape[1]), 1e-6)
 
 
 @pytest.mark.parametrize(("seed", "clocking"), [(0, "plain"), (1, "varied"), (2, "none")])
@@ -118,6 +117,30 @@ def test_results_do_not_depend_on_how_the_cycles_are_cut(seed, clocking):
     whole = RandomStimulus(simulator.netlist, seed, resting=5)
     stepwise = RandomStimulus(simulator.netlist, seed, resting=5, cycles_per_drive=1 + seed % 3)
     assert (simulator.traces(stepwise) == simulator.traces(whole)).all()
+
+
+def observe(simulator, stimulus):
+    activity = [list(vars(cycle).values()) for cycle in simulator.activity(stimulus)]
+    nets = np.arange(simulator.netlist.net_count)
+    return simulator.traces(stimulus), np.array(activity), simulator.values(stimulus, nets)
+
+
+@given(seeds, clockings)
+def test_special_programs_change_no_result_even_where_their_facts_fail(seed, clocking):
+    general, special = timed(seed, clocking), timed(seed, clocking)
+    stimuli = [
+        RandomStimulus(general.netlist, seed + k, lead_in=seed % 3, resting=4) for k in (0, 1)
+    ]
+    rng = np.random.default_rng(seed)
+    for stimulus in stimuli:
+        stimulus.rows[:2] = np.array([[0], [2**64 - 1]], np.uint64)
+        controls = rng.random(stimulus.select.shape[1]) < 0.6
+        stimulus.select[:, controls] = rng.random((len(stimulus.select), controls.sum())) < 0.3
+    expected = [observe(general, stimulus) for stimulus in stimuli]
+    with mock.patch.object(compiler, "WORK_PER_PROGRAM", 1):
+        found = [observe(special, stimulus) for stimulus in stimuli]
+    assert all(len(form.schedule.guards) for form in special._compiler._forms.values())
+    np.testing.assert_equal(found, expected)
 
 
 @given(seeds, st.sampled_from(["none", "plain"]))

@@ -1,0 +1,74 @@
+"""The engine beside Icarus and Verilator: the same netlists and inputs, one thread, one run.
+
+    ./run python -m benchmarks.engine [DESIGN ...]
+
+Our figure is that of `leak` on one chip: stimulus, compiling, simulation, t-test and per-net tests.
+All are traces per second of CPU time.
+"""
+
+import argparse
+import tempfile
+import time
+from pathlib import Path
+
+from benchmarks.peers import icarus_rate, verilator_rate
+from togglescope.experiments.bench import Bench, open_bench
+from togglescope.experiments.leakage.campaign import Campaign
+from togglescope.experiments.leakage.options import LeakOptions
+from togglescope.experiments.progress import Progress
+
+DESIGNS = ["present80", "present80-ti", "speck96-ti"]
+
+
+def conduct(bench: Bench, traces: int, jobs: int = 1) -> tuple[Campaign, float, float]:
+    """Returns the campaign, and the seconds of CPU and wall time that it took."""
+    options = LeakOptions(traces=traces, chips=1, fixed_values=1, order=1, jobs=jobs)
+    cpu, wall = time.process_time(), time.perf_counter()
+    campaign = Campaign(bench, options)
+    campaign.conduct(Progress())
+    return campaign, time.process_time() - cpu, time.perf_counter() - wall
+
+
+def traces_for(bench: Bench, seconds: float) -> int:
+    """About as many traces as take this long. It also warms the kernels up."""
+    conduct(bench, 512)
+    traces = 2048
+    while (spent := conduct(bench, traces)[1]) < seconds / 4:
+        traces *= 4
+    return int(traces * seconds / spent)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("designs", nargs="*", default=DESIGNS)
+    parser.add_argument("--seconds", type=float, default=5, help="how long each simulator runs")
+    parser.add_argument("--alone", action="store_true", help="leave out Icarus and Verilator")
+    parser.add_argument("--threads", action="store_true", help="also time two threads against one")
+    arguments = parser.parse_args()
+    for name in arguments.designs:
+        bench = open_bench(name)
+        traces = traces_for(bench, arguments.seconds)
+        campaign, cpu, wall = conduct(bench, traces)
+        rate = traces / cpu
+        row = [
+            name,
+            f"{bench.netlist.cell_count:,} cells",
+            f"{bench.cycles} cycles",
+            f"{rate:,.0f}/s",
+        ]
+        if arguments.threads:
+            row.append(f"two threads {wall / conduct(bench, traces, 2)[2]:.2f}x")
+        stimulus = bench.stimulus([0], 512)
+        for peer, measure in (("Verilator", verilator_rate), ("Icarus", icarus_rate)):
+            if not arguments.alone:
+                with tempfile.TemporaryDirectory() as folder:
+                    simulator = campaign.nominal.simulator
+                    theirs = measure(simulator, stimulus, Path(folder), arguments.seconds)
+                row.append(
+                    f"{peer} {theirs:,.{0 if theirs > 100 else 2}f}/s ({rate / theirs:,.1f}x)"
+                )
+        print(" | ".join(row), flush=True)
+
+
+if __name__ == "__main__":
+    main()

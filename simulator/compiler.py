@@ -1,0 +1,139 @@
+"""Decide what to compile, and when: a general program first, special ones once they pay."""
+
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from .assumptions import Facts, assume, fact_slots, group_cycles
+from .circuit import Circuit
+from .expand import Expansion, expand, expand_first_cycle
+from .kernels import Outputs
+from .operations import Ints
+from .program import Form, Program, Schedule, compile_values, link
+from .run import Run
+from .stimulus import WORDS, Stimulus
+from .ticks import Ticks
+
+WORK_PER_PROGRAM = 400
+"""Compiling a program takes about as long as running this many cycles of one vector."""
+
+_MOST_PROGRAMS = 64
+_CODE_BYTES = 48 << 20
+_MOST_FACTS = 1 << 28
+
+
+@dataclass
+class _Compiled:
+    """One form's general program and best schedule, and the vector cycles that it has run."""
+
+    general: Program
+    schedule: Schedule
+    work: int = 0
+    budget: int = 0
+
+
+class Compiler:
+    """The schedules of one circuit with one set of delays. Any number of threads may share it."""
+
+    def __init__(self, circuit: Circuit, ticks: Ticks, untimed: "Compiler | None" = None) -> None:
+        self.circuit, self.ticks, self.untimed = circuit, ticks, untimed or self
+        self.seconds = 0.0
+        self._first: dict[Form, Schedule] = {}
+        self._forms: dict[Form, _Compiled] = {}
+        self._holds: dict[tuple[int, int], Facts] = {}
+        self._lock = threading.RLock()
+
+    @cached_property
+    def any_cycle(self) -> Expansion:
+        """A cycle of which nothing is assumed."""
+        with self._timed():
+            return expand(self.circuit, self.ticks, assume(self.circuit))
+
+    def run(self, form: Form, stimulus: Stimulus, outputs: Outputs) -> None:
+        """Run a whole batch."""
+        run = Run(self.circuit, stimulus)
+        for schedule, cycle, select in self.recorded(form, run):
+            run.execute(schedule, cycle, select, outputs)
+
+    def recorded(
+        self, form: Form, run: Run, special: bool = True
+    ) -> Iterator[tuple[Schedule, int, Ints]]:
+        """Run the lead-in. Then yield each recorded stretch: its schedule, cycle and ``select``."""
+        lead_in = run.stimulus.lead_in
+        schedule = self._best(form, run.stimulus) if special else self._compiled(form).schedule
+        for cycle, select in run.stretches():
+            if cycle >= 0:
+                yield schedule if cycle + lead_in else self._first_cycle(form), cycle, select
+            elif cycle + lead_in:
+                run.execute(self.untimed._compiled(compile_values).schedule, cycle, select)
+            else:
+                run.execute(self.untimed._first_cycle(compile_values), cycle, select)
+
+    def _first_cycle(self, form: Form) -> Schedule:
+        """In it the design settles, and no toggle counts."""
+        with self._timed():
+            if form not in self._first:
+                cycle = expand_first_cycle(self.circuit, self.untimed.ticks)
+                self._first[form] = link(
+                    form(self.circuit, replace(cycle, events=cycle.events[:0]))
+                )
+            return self._first[form]
+
+    def _compiled(self, form: Form) -> _Compiled:
+        with self._lock:
+            if form not in self._forms:
+                cycle = self.any_cycle
+                with self._timed():
+                    general = form(self.circuit, cycle)
+                self._forms[form] = _Compiled(general, link(general))
+            return self._forms[form]
+
+    def _best(self, form: Form, stimulus: Stimulus) -> Schedule:
+        """The more work a form has been given, the more special programs it gets."""
+        compiled, slots = self._compiled(form), self._fact_slots
+        affordable = max(4, _CODE_BYTES // compiled.general.code.nbytes)
+        most = min(_MOST_PROGRAMS, stimulus.cycles, affordable)
+        with self._lock:
+            compiled.work += stimulus.cycles * len(stimulus.groups) // WORDS
+            budget = min(compiled.work // WORK_PER_PROGRAM, most)
+            grown = budget > 4 * compiled.budget or budget == most > compiled.budget
+            if not grown or slots.size // 2 * stimulus.cycles > _MOST_FACTS:
+                return compiled.schedule
+            compiled.budget = budget
+        # Meanwhile, other threads go on with the schedule that there is.
+        began = time.perf_counter()
+        choice, groups = group_cycles(self.circuit, self._profile(stimulus), budget)
+        cycles = (expand(self.circuit, self.ticks, assume(self.circuit, facts)) for facts in groups)
+        programs = [form(self.circuit, cycle) for cycle in cycles]
+        compiled.schedule = link(compiled.general, programs, [slots[f] for f in groups], choice)
+        self.seconds += time.perf_counter() - began
+        return compiled.schedule
+
+    @cached_property
+    def _fact_slots(self) -> Ints:
+        return fact_slots(self.circuit)
+
+    def _profile(self, stimulus: Stimulus) -> Facts:
+        """The facts of each recorded cycle, from a run without delays."""
+        key = stimulus.lead_in, stimulus.cycles
+        if key not in self._holds:
+            facts = (self._fact_slots.reshape(-1, 2) * WORDS).astype(np.uint32)
+            holds, run = np.ones((stimulus.cycles, len(facts)), bool), Run(self.circuit, stimulus)
+            for schedule, cycle, select in self.untimed.recorded(
+                compile_values, run, special=False
+            ):
+                run.execute(schedule, cycle, select, Outputs(facts=facts, holds=holds))
+            self._holds[key] = holds.reshape(stimulus.cycles, -1, 5)
+        return self._holds[key]
+
+    @contextmanager
+    def _timed(self) -> Iterator[None]:
+        with self._lock:
+            began = time.perf_counter()
+            yield
+            self.seconds += time.perf_counter() - began
