@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from ..simulator.engine import Simulator
 
 _MODEL_TRACES = 16
-_TRACES_IF_LATENCY_VARIES = 16 * LANES
+_MORE_PILOTS = 8
 _LENGTH = ".bytes"
 
 
@@ -66,7 +66,7 @@ class Bench:
     def pace(self) -> Pace:
         """How operations follow one another."""
         pace = find_pace(self.design, self.netlist, self.simulator, self.latency)
-        self.notes += pace.notes
+        self.notes += [note for note in pace.notes if note not in self.notes]
         return pace
 
     @property
@@ -181,9 +181,9 @@ class Bench:
         if waits(wiring):
             self._set_latency(trials)
 
-    def _pilot(self, fixed: int, traces: int, masks: bool) -> Trial:
+    def _pilot(self, fixed: int, traces: int, masks: bool, seed: int = 0) -> Trial:
         def draw(plan: Plan) -> Batch:
-            return Batch(plan, [fixed], traces, fixed=self._fixed[fixed], masks=masks)
+            return Batch(plan, [fixed, seed], traces, fixed=self._fixed[fixed], masks=masks)
 
         return run_to_end(self.simulator, self.wiring, draw)
 
@@ -193,7 +193,8 @@ class Bench:
         last = max(trial.reading.last_end for trial in trials)
         self.latency_varies = first != last
         if self.latency_varies:
-            last = max(last, self._pilot(0, _TRACES_IF_LATENCY_VARIES, True).reading.last_end)
+            more = (self._pilot(0, 2 * LANES, True, seed) for seed in range(1, 1 + _MORE_PILOTS))
+            last = max(last, *(trial.reading.last_end for trial in more))
             self.notes.append(
                 f"Operations end between cycles {first} and {last}; traces run until the last."
             )

@@ -99,10 +99,9 @@ def _input(group: Group, late: bool) -> list[str]:
 
 
 def _shares(group: Group) -> list[str]:
-    if len(group.ports) > 1 and group.role == "random":
-        return [f"ports = [{_toml(group.ports)}]"]
     if len(group.ports) > 1:
-        return [_guessed("ports", _toml(group.ports), "one per share")]
+        why = "they belong together" if group.role == "random" else "one per share"
+        return [_guessed("ports", _toml(group.ports), why)]
     if group.shares > 1:
         why = 'share 0 in the lowest bits; or add layout = "interleaved"'
         return [_guessed("shares", str(group.shares), why)]

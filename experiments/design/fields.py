@@ -48,7 +48,10 @@ def parse_hex(value: Any) -> Hex:
 
 def brief(value: Any) -> str:
     """A value as a message quotes it."""
-    text = f"0x{value:X}" if isinstance(value, Hex) else repr(value)
+    try:
+        text = f"0x{value:X}" if isinstance(value, Hex) else repr(value)
+    except (ValueError, RecursionError):
+        return "this huge value"
     return text if len(text) <= 80 else f"{text[:60]}...{text[-12:]}"
 
 

@@ -9,10 +9,10 @@ from ...netlists.netlist import Port
 
 _CLOCK = {"clk", "clock", "ck", "aclk", "pclk", "hclk"}
 _RESET = re.compile(r"(?P<before>n)?[asph]?(?:rst|reset)(?P<after>[nb])?")
-_ACTIVE_LOW = {"n", "ni", "b", "l", "rbi"}
+_ACTIVE_LOW = {"n", "ni", "b", "l", "bi", "rbi"}
 _DONE = ({"done", "finish", "finished"}, {"valid", "vld"})
 _RANDOM = {"rnd", "rand", "random", "randomness", "fresh", "rng", "prng", "prd", "entropy", "rdi"}
-_RANDOM_IF_ALONE = {"r", "z", "m", "mask", "masks"}
+_SHORT_RANDOM = {"r", "m", "mask", "masks"}
 _PULSE = {"start", "load", "go", "init", "ld", "req", "kick"}
 _LEVEL = {"en", "enable", "ce", "valid", "vld", "ready", "rdy", "run", "enc", "encrypt"}
 _MODE = {"dec", "decrypt", "mode", "sel", "select", "op", "inv", "inverse", "scan", "test", "clear"}
@@ -48,6 +48,8 @@ class Guess:
 
 def words_of(name: str) -> list[str]:
     """``dataIn_sh0`` has the words data, in, sh and 0."""
+    # The Zurich style ends names in a suffix such as xDI for data, or xRBI for an active-low reset.
+    name = re.sub(r"x([CRDS]?B?[IO])$", r"_\1", name)
     return [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+", name)]
 
 
@@ -138,13 +140,15 @@ def _guess_role(group: Group, alone: bool) -> None:
     words = {word for word in words_of(group.name) if not word.isdigit()}
     flag = group.width == 1 and group.shares == 1
     bare = words - _DIRECTION
+    # z0 and z1 beside x and y are more likely a third operand.
+    short_names = _SHORT_RANDOM | ({"z"} if group.shares == 1 else set())
     if "seed" in words and not flag:
         group.role, group.keys = "random", {"refresh": '"trace"', "nonzero": "true"}
     elif flag and words & _PULSE:
         group.role, group.keys = "control", {"values": "[1, 0]"}
     elif flag and words & _LEVEL:
         group.role, group.keys = "control", {"values": "[1]"}
-    elif words & _RANDOM or (bare and bare <= _RANDOM_IF_ALONE and not alone):
+    elif words & _RANDOM or (bare and bare <= short_names and not alone):
         group.role = "random"
     elif group.shares == 1 and group.width <= 4 and words & _MODE:
         group.role, group.keys = "control", {"values": "[0]"}

@@ -16,6 +16,12 @@ from .schema import Design
 
 HDL = Path(__file__).resolve().parents[2] / "hdl"
 MAX_FILE_BYTES = 4 << 20
+MAX_NESTING = 100
+
+# tomllib takes quadratic time over the parts of a dotted key.
+_DEEP_KEY = re.compile(
+    rf"^(?:[^.=#\n]*+\.(?!\.)){{{MAX_NESTING}}}[^=\n]*+(?:=|(?<=\])$)", re.MULTILINE
+)
 
 _EXPECTED = {
     "dict_type": "a table",
@@ -69,10 +75,13 @@ def load_design(name_or_path: str | Path) -> Design:
 def parse_design(text: str, path: str | Path = "design.toml") -> Design:
     """Read the text of a design file. ``path`` names it, and its own paths start from there."""
     origin = Origin(Path(path), re.sub(r"\r\n?", "\n", text))
+    too_deep = origin.error((), f"keys and brackets are nested too deeply (limit: {MAX_NESTING})")
+    if _DEEP_KEY.search(origin.text):
+        raise too_deep
     try:
         data = tomllib.loads(origin.text)
     except RecursionError:
-        raise origin.error((), "its brackets are nested too deeply") from None
+        raise too_deep from None
     except ValueError as error:
         raise _syntax_error(origin, str(error)) from None
     if not data:

@@ -84,7 +84,7 @@ class Origin:
 
     def place(self, key: Key) -> str:
         """``path:line: key``, with the line of as much of ``key`` as the file has."""
-        lines = key_lines(self.text + "\n")
+        lines = key_lines(self.text + "\n") if key else {}
         known = (key[:end] for end in range(len(key), 0, -1) if key[:end] in lines)
         line = lines.get(next(known, ()))
         dotted = "".join(f"[{part}]" if isinstance(part, int) else f".{part[:80]}" for part in key)

@@ -115,12 +115,19 @@ class Input(Signal, Span):
             raise BadKey("role", "a control input needs values, one per cycle, such as [1, 0]")
         if self.role == "control" and self.shares > 1:
             raise BadKey("ports", 'a control input has no shares: join ports as in [["a", "b"]]')
+        if self.role == "random" and len(self.ports) > 1:
+            # Random ports are no shares of anything, so their widths may differ.
+            self.ports, self.shares = (sum(reversed(self.ports), ()),), 1
+            self.inverted = (sum(reversed(self.inverted), ()),) if self.inverted else ()
         if self.role == "public" and len(self.fixed) > 1:
             raise BadKey("fixed", "a public input takes one fixed value")
         if len(self.values) > 1:
             self.refuse(["choices"], "needs a control input with one value")
         if self.bytes is None:
             self.refuse(["lengths"], "needs bytes, the length in ordinary runs")
+            for key in ("fixed", "choices", "values"):
+                if any(parse_hex(value).digits == 0 for value in getattr(self, key)):
+                    raise BadKey(key, 'an empty value needs bytes; write "0" for zero')
         if "refresh" not in self.model_fields_set and (self.rotate or self.serial):
             self.refresh = "trace"
         if self.role == "random" and self.refresh == 1:

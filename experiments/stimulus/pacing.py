@@ -1,6 +1,8 @@
 """How soon one operation may follow another, found by trying it."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -10,12 +12,17 @@ from ...netlists.netlist import Netlist
 from ...simulator.stimulus import LANES
 from ..design import Design, Output
 from .batch import Batch
+from .outputs import Reading
 from .pilot import Trial, run_to_end
-from .plan import Plan, Schedule
+from .plan import Schedule
+from .slices import PerTrace
 from .wiring import Wiring
 
 if TYPE_CHECKING:
     from ...simulator.engine import Simulator
+
+_NEVER_ENDS = "the second one never ends"
+_MOST_IN_FLIGHT = 64
 
 
 @dataclass(frozen=True)
@@ -39,67 +46,89 @@ class Pace:
 def find_pace(design: Design, netlist: Netlist, simulator: "Simulator", latency: int) -> Pace:
     """Check that an operation gives the same result after others as after a reset.
 
-    If it does not, and the file leaves it open, a reset comes before each. ``latency`` is the
-    number of cycles that a first operation takes.
+    A design that needs a reset to take new inputs gets one before each operation, unless its file
+    forbids that. ``latency`` is the number of cycles that a first operation takes.
     """
-    declared = bool(design.outputs or design.done or design.streams)
-    if not declared:
-        ports = [port.name for port in netlist.ports.values() if port.direction == "output"]
-        design = design.model_copy(update={"outputs": dict.fromkeys(ports, Output())})
-    wiring = Wiring(design, netlist)
-
-    def random(plan: Plan) -> Batch:
-        # Undeclared outputs may be shares, which are only repeatable without masks.
-        return Batch(plan, [0], LANES, fixed=None, masks=declared)
-
-    alone = run_to_end(simulator, wiring, random)
     wanted = design.reset.each_operation if design.reset else False
+    with_reset = latency + design.reset_cycles
     if wanted is None and any(spec.from_cycle < 0 for spec in design.inputs.values()):
         wanted = True
-    once = any(word.once for stream in wiring.streams for word in stream.words)
-    earliest = 0 if once else alone.reading.first_end
     if not wanted:
-        period = design.interval or latency
-        pace = Pace(max(period, latency * once), period, latency, earliest, resets=False)
-        trial, fault = _try(simulator, alone, pace, declared)
-        if trial is not None and once:
-            later = trial.reading.last_end - trial.batch.plan.schedule.starts[-1] + 1
-            pace = Pace(pace.first, design.interval or later, later, earliest, resets=False)
+        probe = _Probe(design, netlist, simulator, latency)
+        pace, fault = probe.attempt(design.interval or latency)
         if fault is None:
             return pace
-        if wanted is False or design.interval:
-            problem = f"with operations {period} cycles apart, {fault}"
-            if trial is None or design.model or design.vectors:
-                key = ("interval",) if design.interval else ("cycles",)
-                raise NoVerdictError(f"{design.place(key)}: {problem}; give a longer interval")
-            note = f"The design keeps state, or needs a longer interval: {problem}."
-            return Pace(pace.first, pace.period, pace.latency, earliest, False, (note,))
-    period = max(design.interval or 0, latency + design.reset_cycles)
+        problem = f"with operations {pace.period} cycles apart, {fault}"
+        if pace.period < latency and probe.attempt(latency)[1] is None:
+            raise NoVerdictError(f"{design.place(('interval',))}: {problem}; give a longer one")
+        may_reset = wanted is None and (design.interval or with_reset) >= with_reset
+        if fault == _NEVER_ENDS and not may_reset:
+            raise NoVerdictError(
+                f"{design.place(('interval',))}: {problem}; give a longer interval, "
+                "or a reset with each_operation = true"
+            )
+        known = design.model or design.vectors
+        if not (may_reset and (fault == _NEVER_ENDS or known or probe.ignores_new_data(pace))):
+            return replace(pace, notes=(f"The design keeps state: {problem}.",))
+    period = max(design.interval or 0, with_reset)
     note = f"A reset of {design.reset_cycles} cycles comes before each operation, and counts in it."
     return Pace(period, period, latency, 0, resets=True, notes=(note,))
 
 
-def _try(
-    simulator: "Simulator", alone: Trial, pace: Pace, masks: bool
-) -> tuple[Trial | None, str | None]:
-    """Repeat the operations of ``alone`` after others, and say what went wrong."""
-    wiring = alone.batch.plan.wiring
-    before = min(-(-pace.latency // pace.period), 64)
-    values = {
-        name: alone.batch.values(name)
-        for name, _ in alone.batch.plan.sharings
-        if wiring.inputs[name].spec.has_value
-    }
+class _Probe:
+    """Runs random operations after a reset, and the same ones again after others."""
 
-    def again(plan: Plan) -> Batch:
-        return Batch(plan, [1], LANES, fixed=None, values=values, masks=masks)
+    def __init__(
+        self, design: Design, netlist: Netlist, simulator: "Simulator", latency: int
+    ) -> None:
+        # Undeclared outputs may be shares, which are only repeatable without masks.
+        self._masks = bool(design.outputs or design.done or design.streams)
+        if not self._masks:
+            ports = [port.name for port in netlist.ports.values() if port.direction == "output"]
+            design = design.model_copy(update={"outputs": dict.fromkeys(ports, Output())})
+        self._wiring, self._simulator, self._latency = Wiring(design, netlist), simulator, latency
+        draw = partial(Batch, seed=[0], traces=LANES, fixed=None, masks=self._masks)
+        self._alone = run_to_end(simulator, self._wiring, draw)
+        batch = self._alone.batch
+        names = [name for name, _ in batch.plan.sharings if design.inputs[name].has_value]
+        self._values = {name: batch.values(name) for name in names}
 
-    schedule = Schedule(0, pace.starts(before + 1), before)
-    try:
-        trial = run_to_end(simulator, wiring, again, schedule, pace.earliest)
-    except NoVerdictError:
-        return None, "the second one never ends"
-    for name, value in alone.reading.values.items():
-        if not np.array_equal(value, trial.reading.values[name]):
-            return trial, f"{name} depends on the operation before"
-    return trial, next(iter(trial.reading.faults), None)
+    def attempt(self, period: int) -> tuple[Pace, str | None]:
+        """The pace at that period, and what goes wrong at it."""
+        latency, alone = self._latency, self._alone.reading
+        once = any(word.once for stream in self._wiring.streams for word in stream.words)
+        earliest = 0 if once else alone.first_end
+        pace = Pace(max(period, latency * once), period, latency, earliest, resets=False)
+        try:
+            trial = self._after_others(pace, self._values)
+        except NoVerdictError:
+            return pace, _NEVER_ENDS
+        if once:
+            later = trial.reading.last_end - trial.batch.plan.schedule.starts[-1] + 1
+            pace = replace(pace, period=self._wiring.design.interval or later, latency=later)
+        if name := _first_difference(alone, trial.reading):
+            return pace, f"{name} depends on the operation before"
+        return pace, next(iter(trial.reading.faults), None)
+
+    def ignores_new_data(self, pace: Pace) -> bool:
+        """Whether the data decides the outputs of a first operation, but not those of a later."""
+        inputs = self._wiring.design.inputs
+        others = {
+            name: np.roll(values, 1, axis=0) if inputs[name].role == "data" else values
+            for name, values in self._values.items()
+        }
+        draw = partial(Batch, seed=[0], traces=LANES, fixed=None, values=others, masks=self._masks)
+        first = run_to_end(self._simulator, self._wiring, draw).reading
+        later = (self._after_others(pace, values).reading for values in (self._values, others))
+        return bool(_first_difference(self._alone.reading, first)) and not _first_difference(*later)
+
+    def _after_others(self, pace: Pace, values: Mapping[str, PerTrace]) -> Trial:
+        before = min(-(-pace.latency // pace.period), _MOST_IN_FLIGHT)
+        draw = partial(Batch, seed=[1], traces=LANES, fixed=None, values=values, masks=self._masks)
+        schedule = Schedule(0, pace.starts(before + 1), before)
+        return run_to_end(self._simulator, self._wiring, draw, schedule, pace.earliest)
+
+
+def _first_difference(one: Reading, other: Reading) -> str | None:
+    differing = (it for it in one.values if not np.array_equal(one.values[it], other.values[it]))
+    return next(differing, None)

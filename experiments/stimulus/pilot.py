@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from ...simulator.engine import Simulator
 
 _FIRST_TRY = 128
+MAX_OBSERVED = 1 << 24
+"""Of cycles times output bits."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,22 +53,27 @@ def run_to_end(
     Raises ``NoVerdictError`` if something that the design file waits for never comes.
     """
     design, schedule = wiring.design, schedule or Schedule(0)
-    cycles = min(design.cycles, _FIRST_TRY) if waits(wiring) else design.cycles
+    limit = min(design.cycles, MAX_OBSERVED // max(1, len(observed_pins(wiring))))
+    if limit < design.cycles and not waits(wiring):
+        raise design.error(
+            ("cycles",), f"this design's outputs can be followed for {limit:,} at most"
+        )
+    cycles = min(limit, _FIRST_TRY) if waits(wiring) else limit
     while True:
         plan = Plan(wiring, replace(schedule, cycles=schedule.starts[-1] + cycles))
         trial = observe(simulator, draw(plan), not_before)
         if trial.reading.missing is None:
             return trial
-        if cycles == design.cycles:
-            raise _timed_out(wiring, trial)
-        cycles = min(design.cycles, 3 * cycles)
+        if cycles == limit:
+            raise _timed_out(wiring, trial, limit)
+        cycles = min(limit, 3 * cycles)
 
 
-def _timed_out(wiring: Wiring, trial: Trial) -> NoVerdictError:
+def _timed_out(wiring: Wiring, trial: Trial, cycles: int) -> NoVerdictError:
     design, missing = wiring.design, str(trial.reading.missing)
     came = int(unpack_bits(trial.reading.arrivals[missing][-1]).sum())
     how = f"came in only {came} of {trial.batch.traces} traces" if came else "never came"
     return NoVerdictError(
-        f"{design.place(('cycles',))}: {missing} {how} within {design.cycles:,} cycles; "
+        f"{design.place(('cycles',))}: {missing} {how} within {cycles:,} cycles; "
         "check the reset's level and the inputs that start the design, or raise cycles"
     )

@@ -17,7 +17,8 @@ from .slices import bits_of, word_bits
 from .wiring import Wired, WiredStream, Wiring, last_cycle
 
 ZERO, ONE = 0, 1
-PAGE_ROWS = 16_384
+PAGE_ROWS = 4096
+"""Fresh rows drawn at once: enough to spare calls, and few enough to stay in the cache."""
 MAX_ENTRIES = 1 << 28
 """Of cycles times input bits."""
 MAX_ROWS = 1 << 22
@@ -203,7 +204,9 @@ class Plan:
         elif spec.refresh == "zero":
             rows = np.zeros((len(steps), shares * width), np.int32)
         elif spec.refresh == 1:
-            self._fresh.append((wired, steps, np.maximum(steps, steps[ages == 0][-1])))
+            # Through the first reset it holds its first draw.
+            held = steps if operation else np.maximum(steps, steps[ages == 0][-1])
+            self._fresh.append((wired, steps, held))
             return
         else:
             every = self.steps if spec.refresh == "trace" else int(spec.refresh)
@@ -278,22 +281,21 @@ class Plan:
         begin = min(int(draws[0]) for _, _, draws in self._fresh)
         length = max(int(draws[-1]) for _, _, draws in self._fresh) + 1 - begin
         if paged:
-            length = min(length, max(PAGE_ROWS // width, self.reset_steps + 1 - begin, 1))
+            # Each page repeats the other rows, so it should not be much smaller than they are.
+            length = min(
+                length, max(max(PAGE_ROWS, self.rows) // width, self.reset_steps + 1 - begin, 1)
+            )
         first = self._take(length * width).start
+        listed: dict[int, Variable] = {}
         for wired, steps, draws in self._fresh:
-            if steps[0] >= self.reset_steps:
-                draws = steps
             count = inputs[wired.name]
             starts = first + (draws - begin) % length * width + offsets[wired.name]
             self._apply(wired, steps, starts[:, None] + np.arange(count))
-            drawn = dict(zip(draws.tolist(), starts.tolist(), strict=True))
-            self.variables += [
-                Variable(
-                    wired.name, "random", range(row, row + count), cycle=step - self.reset_steps
-                )
-                for step, row in drawn.items()
-                if step < begin + length
-            ]
+            for row, step in zip(starts.tolist(), draws.tolist(), strict=True):
+                if row not in listed:
+                    rows, cycle = range(row, row + count), step - self.reset_steps
+                    listed[row] = Variable(wired.name, "random", rows, cycle=cycle)
+        self.variables += listed.values()
         return [0, *range(begin + length, self.steps, length)]
 
     def _reacts(self, stream: WiredStream) -> bool:
