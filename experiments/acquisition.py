@@ -67,8 +67,8 @@ class Acquisition:
         settling = self.simulator.settle_time
         if chip == 0 and settling > self.simulator.period:
             raise InputError(
-                f"--freq is too fast for {bench.design.name}, which settles in {settling * 1e9:.4g} ns; "
-                f"use {int(1e-3 / settling)}kHz or less"
+                f"--freq is too fast for {bench.design.name}, which settles in "
+                f"{settling * 1e9:.4g} ns; use {int(1e-3 / settling)}kHz or less"
             )
         self.chain = measurement_chain(
             options,

@@ -110,8 +110,8 @@ def _verdict(data: dict[str, Any]) -> Text:
     if data["verdict"] == "no-leak-detected":
         caveat = f" Tested only in part: {named('partial')}." if named("partial") else ""
         return Text(
-            f"No leak detected at order {' and '.join(leak['orders'])} in {leak['traces']:,} traces "
-            f"per chip ({leak['model']['delays']} delays), and no property fails.{caveat}",
+            f"No leak detected at order {' and '.join(leak['orders'])} in {leak['traces']:,} "
+            f"traces per chip ({leak['model']['delays']} delays), and no property fails.{caveat}",
             "good",
         )
     reasons = ["the simulation leaks"] * (leak["verdict"] == "leak")
