@@ -114,7 +114,7 @@ module aead_stream #(
     end
     for (s = 0; s < Shares; s = s + 1) begin : g_share
       wire [Bits-1:0] absorb;
-      wire [31:0]     sent;
+      wire [31:0]     sent, checked;
       aead_buffers #(.BlockBytes(BlockBytes)) u_buffers (
         .clk_i(clk_i), .sdi_data_i(sdi_data_i[32*s +: 32]), .shift_key_i(shift_key),
         .key_o(key_sh_o[128*s +: 128]), .pdi_data_i(pdi_data_i[32*s +: 32]),
@@ -122,8 +122,16 @@ module aead_stream #(
         .present_i(present), .keystream_i(keystream_sh_i[Bits*s +: Bits]),
         .absorb_result_i(message_o && decrypt != AbsorbCiphertext), .absorb_o(absorb),
         .emit_i(emit), .withhold_i(rejected_o), .send_word_i(send_word),
-        .send_i(send), .check_i(check), .sent_o(sent), .checked_o(checked_sh[32*s +: 32])
+        .send_i(send), .check_i(check), .sent_o(sent), .checked_o(checked)
       );
+      if (Shares == 1) begin : g_direct
+        assign checked_sh = checked;
+      end else begin : g_registered
+        // The shares meet behind this register, which holds zeros unless a tag is being checked.
+        reg [31:0] checked_q;
+        always @(posedge clk_i) checked_q <= rst_ni ? checked : 32'd0;
+        assign checked_sh[32*s +: 32] = checked_q;
+      end
       assign absorb_sh_o[Bits*s +: Bits] = s == 0 ? absorb | padding : absorb;
       assign do_data_o[32*s +: 32]       = s == 0 ? sent | public_word : sent;
     end

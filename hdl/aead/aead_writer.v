@@ -11,7 +11,7 @@ module aead_writer (
   input  wire        first_i,
   input  wire [15:0] length_i,
   input  wire [5:0]  bytes_i,
-  input  wire        differs_i,
+  input  wire        differs_i,  // with check_o, or in the cycle after
   input  wire        do_ready_i,
   output wire        do_valid_o,
   output wire        do_last_o,
@@ -22,7 +22,7 @@ module aead_writer (
   output reg  [2:0]  word_o,
   output reg         rejected_o
 );
-  // One flip-flop a state: check_o lets the shares of a word meet, so it must not glitch.
+  // One flip-flop a state, so that the handshake comes straight from registers.
   localparam [3:0] Idle = 4'b0000, Header = 4'b0001, Send = 4'b0010, Check = 4'b0100,
                    Status = 4'b1000;
   localparam [7:0] TagHeader = 8'h83;
@@ -44,6 +44,7 @@ module aead_writer (
                        | ({32{do_last_o}} & {3'b111, rejected_o, 28'd0});
 
   always @(posedge clk_i) begin
+    if (differs_i) rejected_o <= 1'b1;
     case (state_q)
       Idle: if (emit_i) begin
         state_q  <= tag_i && decrypt_i ? Check : first_i ? Header : Send;
@@ -57,7 +58,6 @@ module aead_writer (
       Send, Check: if (do_ready_i || check_o) begin
         if (last_word) state_q <= Idle;
         else word_o <= word_o + 3'd1;
-        if (differs_i) rejected_o <= 1'b1;
       end
       default: if (do_ready_i) begin
         state_q    <= Idle;

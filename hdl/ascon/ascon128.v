@@ -1,9 +1,11 @@
-// Ascon-128 v1.2 with eight S-boxes and one word of the linear layer: 13 cycles a round.
+// Ascon-128 v1.2, by default with 8 S-boxes and a word of the linear layer: 13 cycles a round.
 //
 // Claim:    none; unprotected.
 // Latency:  the datapath needs 80 cycles a block. By default it idles up to the 82 that Rezvani
 //           and Diehl's throughput implies; set BlockCycles to 0 for full speed.
 module ascon128 #(
+  parameter integer Sboxes      = 8,  // 8, 16 or 32
+  parameter integer WordSerial  = 1,  // 0: the whole linear layer in one cycle
   parameter integer BlockCycles = 82
 ) (
   input  wire        clk_i,
@@ -19,11 +21,13 @@ module ascon128 #(
   input  wire        do_ready_i,
   output wire        do_last_o
 );
-  wire        unused_feed;
-  wire [39:0] x;
-  wire [39:0] chi = x ^ (~{x[31:0], x[39:32]} & {x[23:0], x[39:24]});
+  wire                unused_feed;
+  wire [5*Sboxes-1:0] x;
+  wire [5*Sboxes-1:0] next   = {x[4*Sboxes-1:0], x[4*Sboxes +: Sboxes]};
+  wire [5*Sboxes-1:0] second = {x[3*Sboxes-1:0], x[3*Sboxes +: 2*Sboxes]};
+  wire [5*Sboxes-1:0] chi    = x ^ (~next & second);
 
-  ascon_core #(.BlockCycles(BlockCycles)) u_core (
+  ascon_core #(.Sboxes(Sboxes), .WordSerial(WordSerial), .BlockCycles(BlockCycles)) u_core (
     .clk_i(clk_i), .rst_ni(rst_ni),
     .pdi_data_i(pdi_data_i), .pdi_valid_i(pdi_valid_i), .pdi_ready_o(pdi_ready_o),
     .sdi_data_i(sdi_data_i), .sdi_valid_i(sdi_valid_i), .sdi_ready_o(sdi_ready_o),

@@ -1,9 +1,11 @@
-// Sequences Ascon-128: the mode, and in each round 8 + Latency cycles of S-boxes, then one cycle
-// of the linear layer for each of the five words. A block is absorbed in the cycle after take_i.
+// Sequences Ascon-128: the mode, and in each round Slices + Latency cycles of S-boxes, then the
+// linear layer in one cycle or five. A block is absorbed in the cycle after take_i.
 //
 // Whatever steers the state comes straight from a flip-flop: a glitch on it would reach every bit.
 module ascon_control #(
-  parameter integer Latency = 0  // of the S-boxes
+  parameter integer Slices     = 8,
+  parameter integer Latency    = 0,  // of the S-boxes
+  parameter integer WordSerial = 1
 ) (
   input  wire       clk_i,
   input  wire       rst_ni,
@@ -33,11 +35,12 @@ module ascon_control #(
   localparam [3:0] Idle = 4'd0, Load = 4'd1, LoadLow = 4'd2, Absorb = 4'd3, AbsorbFinal = 4'd4,
                    Substitute = 4'd5, Diffuse = 4'd6, PadAd = 4'd7, PadMessage = 4'd8,
                    KeyHigh = 4'd9, KeyLow = 4'd10;
-  localparam [3:0] LastSlice = 4'd7 + Latency[3:0];
+  localparam [3:0] LastSlice = Slices[3:0] + Latency[3:0] - 4'd1;
 
   reg [3:0] state_d, state_q, after_q, round_q, slice_q;
 
-  wire [3:0] slice_d = substitute_o ? slice_q + 4'd1 : 4'd0;
+  wire [3:0] slice_d    = substitute_o ? slice_q + 4'd1 : 4'd0;
+  wire       round_ends = WordSerial != 0 ? word_o[4] : diffuse_o;
 
   assign ready_o    = state_q == Idle;
   assign constant_o = slice_q == 4'd0 ? {~round_q, round_q} : 8'd0;
@@ -53,7 +56,7 @@ module ascon_control #(
       LoadLow, Absorb, PadAd, KeyHigh: state_d = Substitute;
       AbsorbFinal, PadMessage:         state_d = KeyHigh;
       Substitute: if (slice_q == LastSlice) state_d = Diffuse;
-      Diffuse:    if (word_o[4]) state_d = round_q == 4'd11 ? after_q : Substitute;
+      Diffuse:    if (round_ends) state_d = round_q == 4'd11 ? after_q : Substitute;
       default:    state_d = Idle;
     endcase
     if (!rst_ni) state_d = Idle;
@@ -67,7 +70,7 @@ module ascon_control #(
         {round_q, after_q} <= {4'd6, !last_i || short_i ? Idle : ad_i ? PadAd : PadMessage};
       PadAd:            {round_q, after_q} <= {4'd6, Idle};
       LoadLow, KeyHigh: {round_q, after_q} <= {4'd0, KeyLow};
-      default:          if (word_o[4]) round_q <= round_q + 4'd1;
+      default:          if (round_ends) round_q <= round_q + 4'd1;
     endcase
 
     hold_o       <= state_d != Load && state_d != Substitute && state_d != Diffuse;
@@ -79,7 +82,7 @@ module ascon_control #(
     key_high_o   <= state_d == Load || state_d == KeyHigh;
     key_low_o    <= state_d == KeyLow;
     substitute_o <= state_d == Substitute;
-    feed_o       <= state_d == Substitute && !slice_d[3];
+    feed_o       <= state_d == Substitute && slice_d < Slices[3:0];
     diffuse_o    <= state_d == Diffuse;
     word_o       <= state_d == Diffuse ? {word_o[3:0], substitute_o} : 5'd0;
   end

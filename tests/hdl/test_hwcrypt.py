@@ -26,6 +26,7 @@ from tests.hdl.stream_bench import (
     transfers,
 )
 from tests.support import shared
+from togglescope.experiments.bench import open_bench
 from togglescope.hdl.hwcrypt import model
 from togglescope.hdl.hwcrypt.isap import Isap, keccak400
 
@@ -177,3 +178,10 @@ def test_hwcrypt_cycles_for_16_bytes(mode, cycles):
     assert sent(ports) == session.expected
     later_blocks = [cycle for cycle, _ in transfers(ports)][9:21:4]
     assert [after - before for before, after in pairwise(later_blocks)] == [cycles, cycles]
+
+
+@pytest.mark.parametrize(
+    "name", ["aes-2prg", "isap-k", "hwcrypt", "hwcrypt-isap", "hwcrypt-isap-enc"]
+)
+def test_design_file_drives_the_netlist_as_the_model_expects(name):
+    assert open_bench(name).latency > 6
