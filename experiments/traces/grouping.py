@@ -132,7 +132,7 @@ def keep_varying(source: StoredSource, purpose: str) -> NDArray[np.bool_] | None
 def specific_groups(
     source: StoredSource, text: str, bit: int | None, equals: int | None
 ) -> tuple[str, Labels]:
-    """Group 0 is where ``bit`` of the value, counting from the lowest, is 0, or where it ``equals``."""
+    """Group 0 is where the value's ``bit`` is 0, or where it ``equals``. Bit 0 is the lowest."""
     kept = keep_varying(source, "the specific test")
     parts = []
     for chunk in source.scan(parse_value(text, source.field_names)):

@@ -27,6 +27,7 @@ from .sources import Block, StoredSource
 from .values import parse_value
 
 _CHI2_SHARE = 0.5  # of the run's chance of a false alarm
+_TRACES_PER_CLASS = 3
 
 
 @dataclass(frozen=True)
@@ -181,6 +182,11 @@ def _findings(
         chi2 = tests.histograms.evidence(), evidence_needed(moments.samples, _CHI2_SHARE)
     if tests.classes:
         seen = np.count_nonzero(tests.classes.counts)
+        if tests.classes.traces < _TRACES_PER_CLASS * seen:
+            notes.append(
+                f"the SNR rests on {tests.classes.traces:,} traces in {seen} classes, "
+                "too few to tell signal from noise"
+            )
         snr = tests.classes.snr(), (seen - 1) / max(tests.classes.traces - seen, 1)
     return Findings(
         source,

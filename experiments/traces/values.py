@@ -54,8 +54,9 @@ def parse_value(text: str, fields: Collection[str]) -> Value:
     if function is None:
         name = name if name in fields else canonical(name)
         if name not in fields:
+            known = ", ".join(fields) or "they have none"
             raise InputError(
-                f"{text!r} is not a field of these traces ({', '.join(fields) or 'they have none'}), "
+                f"{text!r} is not a field of these traces ({known}), "
                 f"an intermediate value ({', '.join(INTERMEDIATES)}), or FILE.py:FUNCTION"
             )
     elif not callable(function) or not parameters_of(function):
