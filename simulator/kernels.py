@@ -6,13 +6,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .jit import bare_kernel
-from .machine import count_common, differ, execute, move, unslice
+from .machine import TILE, count_common, differ, execute, move, unslice, write_tile
 from .operations import ONE, Ints
 from .program import Addresses, Schedule
 from .stimulus import LANES, WORDS, Words
 
 TOGGLES, SQUARES, RISES, ONES, CHANGES = range(5)
-BUFFERED_SAMPLES = 32
 
 
 class Outputs(NamedTuple):
@@ -96,12 +95,18 @@ def run_cycles(
 
 @bare_kernel
 def _write_samples(outputs: Outputs, first_trace: int, first_sample: int, counts: Ints) -> None:
-    """Transposing a few samples at a time keeps both sides in the first-level cache."""
+    """Write whole tiles with vector shuffles, and a last short one sample by sample."""
     unit, clock = np.float32(outputs.unit), outputs.clock_energy[first_sample:]
-    for lane in range(LANES):
-        trace = outputs.traces[first_trace + lane, first_sample:]
-        for sample in range(len(counts)):
-            trace[sample] = np.float32(counts[sample, lane]) * unit + clock[sample]
+    if len(counts) == TILE:
+        for lane in range(0, LANES, TILE):
+            write_tile(
+                outputs.traces[first_trace + lane :], first_sample, counts, lane, unit, clock
+            )
+        return
+    for sample in range(len(counts)):
+        for lane in range(LANES):
+            energy = np.float32(counts[sample, lane]) * unit + clock[sample]
+            outputs.traces[first_trace + lane, first_sample + sample] = energy
 
 
 @bare_kernel

@@ -14,6 +14,11 @@ from numba.extending import intrinsic
 from . import instructions as op
 from .stimulus import LANES, WORDS
 
+TILE = 16
+"""Samples are transposed in squares of this size."""
+COUNTS_ROW = LANES + TILE
+"""The padding keeps the rows of a tile out of each other's cache sets."""
+
 _I32, _I64 = ir.IntType(32), ir.IntType(64)
 _SLOT = ir.VectorType(_I64, WORDS)
 
@@ -74,6 +79,11 @@ def _results(builder: ir.IRBuilder, opcode: int, inputs: list[ir.Value]) -> list
 
 def _data(context: Any, builder: ir.IRBuilder, array_type: Any, array: Any) -> ir.Value:
     return context.make_array(array_type)(context, builder, array).data
+
+
+def _splat(builder: ir.IRBuilder, kind: ir.VectorType, value: ir.Value) -> ir.Value:
+    first = builder.insert_element(kind(None), value, _I32(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(_I32, kind.count)(None))
 
 
 def _slot_at(builder: ir.IRBuilder, words: ir.Value, index: ir.Value) -> ir.Value:
@@ -150,13 +160,12 @@ def unslice(_typing: Any, counts: Any, row: Any, memory: Any, planes: Any, offse
 
     def generate(context: Any, builder: ir.IRBuilder, _signature: Any, arguments: Any) -> None:
         numbers, flags = ir.VectorType(_I32, 64), ir.VectorType(ir.IntType(1), 64)
-        start = builder.mul(arguments[1], _I64(LANES))
+        start = builder.mul(arguments[1], _I64(COUNTS_ROW))
         out = builder.gep(_data(context, builder, counts, arguments[0]), [start])
         words = _data(context, builder, memory, arguments[2])
         slots = context.make_array(planes)(context, builder, arguments[3])
         total, weight = cgutils.alloca_once(builder, numbers), cgutils.alloca_once(builder, numbers)
-        offsets = builder.insert_element(ir.Constant(numbers, None), arguments[4], _I32(0))
-        offsets = builder.shuffle_vector(offsets, offsets, ir.Constant(numbers, None))
+        offsets = _splat(builder, numbers, arguments[4])
         with cgutils.for_range(builder, _I64(WORDS)) as word:
             builder.store(offsets, total)
             builder.store(ir.Constant(numbers, [1] * 64), weight)
@@ -175,6 +184,44 @@ def unslice(_typing: Any, counts: Any, row: Any, memory: Any, planes: Any, offse
             )
 
     return types.void(counts, types.int64, memory, planes, types.int32), generate
+
+
+@intrinsic
+def write_tile(
+    _typing: Any, traces: Any, sample: Any, counts: Any, lane: Any, unit: Any, offsets: Any
+) -> Any:
+    """Set ``traces[i, sample + j]`` to ``counts[j, lane + i] * unit + offsets[j]``, for a tile."""
+
+    def generate(context: Any, builder: ir.IRBuilder, _signature: Any, arguments: Any) -> None:
+        numbers, floats = ir.VectorType(_I32, TILE), ir.VectorType(ir.FloatType(), TILE)
+
+        def at(base: ir.Value, index: ir.Value, kind: ir.Type) -> ir.Value:
+            return builder.bitcast(builder.gep(base, [index]), kind.as_pointer())
+
+        source = builder.gep(_data(context, builder, counts, arguments[2]), [arguments[3]])
+        rows = [
+            builder.load(at(source, _I64(row * COUNTS_ROW), numbers), align=4)
+            for row in range(TILE)
+        ]
+        half = TILE // 2
+        zips = [
+            numbers([start + k // 2 + k % 2 * TILE for k in range(TILE)]) for start in (0, half)
+        ]
+        for _ in range(TILE.bit_length() - 1):
+            pairs = zip(rows[:half], rows[half:], strict=True)
+            rows = [builder.shuffle_vector(a, b, order) for a, b in pairs for order in zips]
+        scale = _splat(builder, floats, arguments[4])
+        offset = builder.load(
+            at(_data(context, builder, offsets, arguments[5]), _I64(0), floats), align=4
+        )
+        target = context.make_array(traces)(context, builder, arguments[0])
+        width = builder.extract_value(target.shape, 1)
+        for index, row in enumerate(rows):
+            energy = builder.fadd(builder.fmul(builder.sitofp(row, floats), scale), offset)
+            place = builder.add(builder.mul(width, _I64(index)), arguments[1])
+            builder.store(energy, at(target.data, place, floats), align=4)
+
+    return types.void(traces, types.int64, counts, types.int64, types.float32, offsets), generate
 
 
 @intrinsic

@@ -6,10 +6,11 @@ from collections.abc import Iterator
 import numpy as np
 
 from .circuit import Circuit
-from .kernels import BUFFERED_SAMPLES, Outputs, run_cycles
+from .kernels import Outputs, run_cycles
+from .machine import COUNTS_ROW, TILE
 from .operations import Ints
 from .program import Schedule
-from .stimulus import LANES, WORDS, Stimulus, Words
+from .stimulus import WORDS, Stimulus, Words
 
 NOTHING = Outputs()
 _scratch = threading.local()
@@ -66,7 +67,7 @@ class Run:
     ) -> None:
         """Run the cycles of ``select``, of which the first is ``cycle``."""
         memory = _aligned("memory", schedule.slots * WORDS)
-        counts = _aligned("counts", BUFFERED_SAMPLES * LANES // 2).view(np.int32).reshape(-1, LANES)
+        counts = _aligned("counts", TILE * COUNTS_ROW // 2).view(np.int32).reshape(TILE, -1)
         run_cycles(schedule, cycle, self._rows, select, self._homes, memory, counts, outputs)
 
     def _check(self, select: Ints) -> None:

@@ -6,7 +6,7 @@ from tests.support import cli, cli_json
 
 QUICK = ("--no-report", "--traces", "20k")
 
-UNMASKER = """module leaky(input clk, input [1:0] a, input [1:0] b, output reg y, output reg [1:0] z);
+UNMASKER = """module leaky(input clk, input [1:0] a, b, output reg y, output reg [1:0] z);
   reg [1:0] a_q;
   wire plain;
   always @(posedge clk) a_q <= a;
