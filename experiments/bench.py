@@ -273,7 +273,7 @@ def bench_for(
     """
     from ..netlists.graph import check_clocking
 
-    options = options or MaskOptions()
+    options = options or MaskOptions.model_validate({})
     bench = Bench(with_lengths(design, options), netlist, masks=options.masks == "on")
     check_clocking(netlist, bench.clock)
     (progress or Progress()).start("Checking known answers")
@@ -292,6 +292,6 @@ def open_bench(
 ) -> Bench:
     """Synthesize a design, or the design of that path or name, and go on as ``bench_for``."""
     design = design if isinstance(design, Design) else load_design(design)
-    options, progress = options or MaskOptions(), progress or Progress()
+    options, progress = options or MaskOptions.model_validate({}), progress or Progress()
     netlist = netlist_of(design, options, progress)
     return bench_for(design, netlist, options, progress, answers=answers)

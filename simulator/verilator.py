@@ -40,7 +40,7 @@ class VerilatorModel:
         The shape is ``(cycles, bits, words)``. Only the first ``traces`` traces are meaningful.
         """
         words = len(stimulus.groups)
-        command = [self._program, *map(str, (traces or 64 * words, words, self._reset))]
+        command = [str(it) for it in (self._program, traces or 64 * words, words, self._reset)]
         # The folder has the files that $readmemh names.
         with self._stage.folder() as folder, tempfile.TemporaryFile() as log:
             pipe = subprocess.PIPE

@@ -103,6 +103,6 @@ def _shares(group: Group) -> list[str]:
         why = "they belong together" if group.role == "random" else "one per share"
         return [_guessed("ports", _toml(group.ports), why)]
     if group.shares > 1:
-        why = 'share 0 in the lowest bits; or add layout = "interleaved"'
+        why = "side by side, share 0 lowest; write 1 if it is not masked"
         return [_guessed("shares", str(group.shares), why)]
     return [] if group.role in ("control", "random") else [_guessed("shares", "1", "not masked")]

@@ -19,9 +19,8 @@ MAX_FILE_BYTES = 4 << 20
 MAX_NESTING = 100
 
 # tomllib takes quadratic time over the parts of a dotted key.
-_DEEP_KEY = re.compile(
-    rf"^(?:[^.=#\n]*+\.(?!\.)){{{MAX_NESTING}}}[^=\n]*+(?:=|(?<=\])$)", re.MULTILINE
-)
+_KEY_PART = r"""\.[ \t]*+(?:[\w-]++|"[^"\n]*+"|'[^'\n]*+')[ \t]*+"""
+_DEEP_KEY = re.compile(f"(?:{_KEY_PART}){{{MAX_NESTING}}}")
 
 _EXPECTED = {
     "dict_type": "a table",
@@ -83,6 +82,9 @@ def parse_design(text: str, path: str | Path = "design.toml") -> Design:
     except RecursionError:
         raise too_deep from None
     except ValueError as error:
+        if "\xa0" in text:
+            # Text copied from a web page has no-break spaces.
+            return parse_design(text.replace("\xa0", " "), path)
         raise _syntax_error(origin, str(error)) from None
     if not data:
         raise origin.error((), "the file is empty: draft it with 'togglescope init'")

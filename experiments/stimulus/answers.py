@@ -119,10 +119,12 @@ def _numbers(answer: object, wiring: Wiring) -> dict[str, int]:
         if name not in wiring.outputs:
             hint = suggestion(str(name), wiring.outputs, "outputs")
             raise ValueError(f"the model returns {name!r}, which has no [outputs] table; {hint}")
-        if not isinstance(value, int | np.integer | bytes | bytearray):
+        if isinstance(value, bytes | bytearray):
+            numbers[name] = int.from_bytes(value, "big")
+        elif isinstance(value, int | np.integer):
+            numbers[name] = int(value)
+        else:
             raise TypeError(f"the model returns a {type(value).__name__} for {name}, not an int")
-        is_bytes = isinstance(value, bytes | bytearray)
-        numbers[name] = int.from_bytes(value, "big") if is_bytes else int(value)
     return numbers
 
 

@@ -94,7 +94,7 @@ class _Reader:
         """The traces that have reached the moment at which outputs are read, by each cycle."""
         design, arrivals = self.wiring.design, self.reading.arrivals
         if design.done and self.wiring.done is not None:
-            done = self._wave(self.wiring.done) ^ (0 if design.done.active else ONES)
+            done = self._wave(self.wiring.done) ^ (np.uint64(0) if design.done.active else ONES)
             done[: self.start + max(design.done.from_cycle, not_before)] = 0
             name, pulses = f"done ({design.done.port})", done
         elif arrivals:

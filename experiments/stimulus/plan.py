@@ -329,7 +329,7 @@ class Plan:
                 wired = self.wiring.inputs[name]
                 assert wired.pins is not None
                 shares = self.sharings[name, operation].shares
-                columns.append(_split(shares, *wired.pins.shape, wired.spec.serial))
+                columns.append(_split(shares, len(shares), wired.pins.shape[1], wired.spec.serial))
             count = max((len(column) for column in columns), default=1)
             padded = [np.pad(column, ((0, count - len(column)), (0, 0))) for column in columns]
             return np.hstack([np.zeros((count, 0), np.int32), *padded])

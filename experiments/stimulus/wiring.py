@@ -118,7 +118,7 @@ class Wiring:
 
     def _wire(self, name: str, spec: Spec) -> Wired[Spec]:
         direction: Direction = "input" if isinstance(spec, Input) else "output"
-        key = (f"{direction}s", name)
+        key: Key = (f"{direction}s", name)
         length = spec.bytes
         if length is not None:
             length = self._lengths.get(length if isinstance(length, str) else name, length)

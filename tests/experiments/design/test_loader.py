@@ -66,6 +66,10 @@ def test_files_as_people_save_them(encoding, newline, tmp_path):
     assert design.target == (str(folder / "cells.lib"), "generic")
 
 
+def test_no_break_spaces_from_a_web_page():
+    assert parse_design(TEXT.replace(" = ", "\xa0=\xa0")).cycles == 6
+
+
 @pytest.mark.parametrize("text", ["0xAB_cd", "0XABCD", "abcd", "AB CD", " 0x_ab_cd ", 43981])
 def test_ways_to_write_a_value(text):
     assert parse_hex(text) == 0xABCD
@@ -127,6 +131,7 @@ def test_an_error_gives_line_and_key(old, new, message):
         ("d.toml", bytes(range(256)), "not valid TOML"),
         ("d.toml", b"a = " + b"[" * 100_000, "nested too deeply"),
         ("d.toml", b"a" + b".a" * 100_000 + b" = 1", "nested too deeply"),
+        ("d.toml", b"a = { b" + b" . 'a'" * 100_000 + b" = 1 }", "nested too deeply"),
         ("d.toml", b"#" * (5 << 20), "4 MiB at most"),
         ("d.toml", b"cycles = " + b"9" * 5000, "not valid TOML"),
         ("d.toml", b"cycles = 0x" + b"9" * 9000, "should be at most"),

@@ -138,6 +138,12 @@ def test_masks_off_reaches_randomness_that_begins_on_a_later_page(monkeypatch):
     assert not played(bench.stimulus([1], 512, masks=False))["go"].any()
 
 
+def test_idle_ports_can_carry_noise():
+    bench = bench_of(('"0xBEEF"', '"0xBEEF"\nfrom_cycle = 2\nto_cycle = 2\nidle = "random"'))
+    a = unshared(played(bench.stimulus([1], 512, groups="fixed"))["a"])
+    assert [len(set(step)) > 450 for step in a[2:]] == [True, True, False, True, True]
+
+
 def test_a_window_moves_only_the_recording():
     whole = bench_of().stimulus([1], 512)
     part = bench_of(("cycles = 5", "cycles = 5\nwindow = { from_cycle = 1, to_cycle = 3 }"))

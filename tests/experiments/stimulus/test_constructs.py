@@ -4,9 +4,15 @@ import re
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from tests.support import cli_json
+from togglescope.experiments.bench import open_bench, sources_of
+from togglescope.experiments.options import DesignOptions
+from togglescope.experiments.stimulus.slices import as_integers
+from togglescope.simulator.stimulus import unpack_bits
+from togglescope.simulator.verilator import VerilatorModel
 
 DESIGNS = Path(__file__).parent / "designs"
 
@@ -59,3 +65,21 @@ def test_a_wrong_description_is_caught(name, old, new, tmp_path):
     code, result = cli_json("crosscheck", edited(name, tmp_path, old, new), "--traces", 64)
     assert code == 3
     assert "wrong output" in result["error"]
+
+
+def test_two_fixed_groups_loaded_in_reset_and_seen_through_a_window(tmp_path):
+    settings = """window = { from_cycle = 2, to_cycle = 3 }
+        [inputs.x]
+        fixed = 0x01
+        versus = 0x81
+        to_cycle = -1
+        idle = "random"
+    """
+    bench = open_bench(str(edited("loads_in_reset", tmp_path, r"\[inputs.x\]", settings)))
+    reset = bench.netlist.ports["rst"].nets[0]
+    sources = sources_of(bench.design, DesignOptions())
+    batch = bench.stimulus([3], 512)
+    waves = VerilatorModel(sources, bench.netlist, bench.clock, reset).outputs(batch)
+    x = np.where(unpack_bits(batch.groups), 0x81, 0x01)
+    rotated = [((x << turns | x >> 8 - turns) & 0xFF).tolist() for turns in (2, 3)]
+    assert [as_integers(cycle[:8]) for cycle in waves] == rotated
