@@ -51,7 +51,7 @@ def screen(sets: Sets, first: Words, second: Words) -> Scores:
     .. math:: G = 2 \sum_{cells} a \ln(2a / n) + b \ln(2b / n), \quad n = a + b
 
     The usual chi-square law overstates G where cells hold few traces. Here each cell's term is
-    centred and scaled by its exact moments given ``n``, so a cell with one trace counts for nothing.
+    centred and scaled by its exact moments given ``n``: a cell of one trace counts for nothing.
     """
     widest = int(sets.sizes.max(initial=0))
     if widest > WIDEST or first.shape != second.shape:

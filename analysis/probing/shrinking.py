@@ -12,9 +12,10 @@ from typing import Any
 
 import numpy as np
 from numba import njit
+from numba.cpython.unsafe.numbers import trailing_zeros
 from numpy.typing import NDArray
 
-from .sets import Flags, Sets
+from .sets import Sets
 from .unrolling import KNOWN, SECRET, Variables
 
 _WORDS = 8
@@ -43,13 +44,13 @@ class Dependencies:
         lists = _dependencies(parents.start, parents.items, len(leaves), floor, longest)
         return cls(variables, Sets(*lists), floor)
 
-    def shrink(self, sets: Sets, effort: int) -> tuple[Flags, Sets]:
-        """Which sets are proved independent of the secrets, and what is left of the others.
+    def shrink(self, sets: Sets, effort: int) -> Sets:
+        """What is left of each set: nothing, where it is proved independent of the secrets.
 
         ``effort`` bounds the list entries that are read in the search for one set's proof.
         """
         variables, leaves = self.variables, self.variables.leaves
-        proved, start, items = _shrink(
+        start, items = _shrink(
             (sets.start, sets.items),
             (self.lists.start, self.lists.items, self.floor, variables.taint),
             (variables.parents.start, variables.parents.items, variables.cycle, variables.plain),
@@ -57,7 +58,7 @@ class Dependencies:
             leaves.known,
             effort,
         )
-        return proved, Sets(start, items)
+        return Sets(start, items)
 
 
 @njit(cache=True, nogil=True)
@@ -99,8 +100,7 @@ def _reduce(vector: Any, basis: Any, filled: Any, words: int) -> int:
     """Subtract basis vectors. Returns the first bit that has none, or -1 if nothing is left."""
     for word in range(words):
         while vector[word]:
-            lowest = vector[word] & (~vector[word] + _ONE)
-            bit = 64 * word + np.int64(np.log2(np.float64(lowest)) + 0.5)
+            bit = 64 * word + np.int64(trailing_zeros(vector[word]))
             if not filled[bit]:
                 return bit
             for other in range(word, words):
@@ -204,18 +204,17 @@ def _shrink(sets: Any, facts: Any, family: Any, siblings: Any, known: int, effor
         np.zeros(_WORDS, np.uint64),
     )
     rows, seen = np.empty(2 * _WIDEST + 1, np.int32), np.zeros(len(taint), np.bool_)
-    proved = np.zeros(len(start) - 1, np.bool_)
     kept_start, kept, size = np.zeros(len(start), np.int64), np.empty(len(items), np.int32), 0
-    for index in range(len(proved)):
+    for index in range(len(start) - 1):
         left = items[start[index] : start[index + 1]]
-        count, spent, shrunk = len(left), 0, False
+        count, spent, shrunk, proved = len(left), 0, False, False
         for position in range(min(count, _WIDEST)):
             rows[position] = left[position]
         while 0 <= count <= _WIDEST:
             before = count
-            count, proved[index], work = _drop_masked(rows, count, facts, siblings, known, room)
+            count, proved, work = _drop_masked(rows, count, facts, siblings, known, room)
             spent += work
-            if proved[index]:
+            if proved:
                 break
             if count < before:
                 continue
@@ -224,9 +223,9 @@ def _shrink(sets: Any, facts: Any, family: Any, siblings: Any, known: int, effor
             if spent > effort:
                 break
             count = _expand_newest(rows, count, family, taint, leaves, seen)
-        if not proved[index]:
+        if not proved:
             for item in left:
                 kept[size] = item
                 size += 1
         kept_start[index + 1] = size
-    return proved, kept_start, kept[:size].copy()
+    return kept_start, kept[:size].copy()

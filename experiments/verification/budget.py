@@ -29,11 +29,11 @@ class Budget:
 
     @property
     def elimination(self) -> float:
-        return 4e9 * self.effort
+        return 3e9 * self.effort
 
     @property
     def proofs(self) -> float:
-        return 4e8 * self.effort
+        return 1e8 * self.effort
 
     @property
     def assignments(self) -> float:

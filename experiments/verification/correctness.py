@@ -26,7 +26,7 @@ def check_correctness(subject: Subject) -> Correctness:
     if not bench.wiring.outputs:
         return Correctness("not-checked", "the design file describes no output")
     subject.progress.start("Checking correctness")
-    traces = min(_TRACES, 4 * subject.batch_traces)
+    traces = _TRACES if _TRACES * subject.simulation_cost < 1e8 else LANES
     batch = subject.stimuli.free([_FIRST], traces)
     first = bench.sliced_outputs(batch)
     second = bench.sliced_outputs(subject.stimuli.remasked(batch, [_SECOND]))

@@ -66,7 +66,7 @@ def verify(bench: Bench, options: VerifyOptions, progress: Progress) -> Verifica
 
 
 def verify_bench(bench: Bench, options: VerifyOptions, progress: Progress) -> Outcome:
-    """Verify a design. The exit code is 1 if a property fails, and 3 if ``strict`` meets a partial."""
+    """The exit code is 1 if a property fails, and 3 if ``strict`` meets a partial one."""
     from .report import outcome_of
 
     return outcome_of(verify(bench, options, progress))

@@ -22,7 +22,8 @@ METHODS = ("untested", "in_parts", "proved", "enumerated", "eliminated", "sample
 _UNTESTED, _IN_PARTS, _PROVED, _ENUMERATED, _ELIMINATED, _SAMPLED = range(len(METHODS))
 _WIDEST_ELIMINATION = 2000
 _MOST_LEAKS = 400
-_CHUNK = 4096
+_CHUNK = 512
+_LEAST_PROOF_EFFORT = 20_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,6 +89,7 @@ def check_probes(subject: Subject, placements: Placements, budget: Budget) -> Ex
     first, which = shrunk.distinct()
     ledger = _Ledger.of(shrunk.take(first))
     ledger.method[ledger.sets.sizes == 0] = _PROVED
+    _prove(subject, ledger, budget)
     _eliminate(subject, ledger, budget)
     _enumerate(subject, ledger, budget)
     effort = _sample(subject, ledger, budget, placements.order)
@@ -95,18 +97,37 @@ def check_probes(subject: Subject, placements: Placements, budget: Budget) -> Ex
 
 
 def _shrink(subject: Subject, sets: Sets, budget: Budget) -> Sets:
-    """What remains of each set; nothing, where it is proved harmless."""
-    subject.progress.start("Shrinking cones", len(sets))
-    dependencies, effort = subject.dependencies, int(budget.proofs / max(len(sets), 1))
+    """What remains of each set; nothing, where it is plainly harmless."""
+    subject.progress.start("Shrinking cones")
+    dependencies = subject.dependencies
+    chosen = ends_first(sets.totals(dependencies.lists.sizes[sets.items]), 3 * budget.proofs)
+    chunks = np.split(chosen, range(8 * _CHUNK, len(chosen), 8 * _CHUNK))
+    shrunk = ordered_map(
+        lambda chunk: dependencies.shrink(sets.take(chunk), 0), chunks, subject.options.threads
+    )
+    rest = np.setdiff1d(np.arange(len(sets)), chosen, assume_unique=True)
+    return Sets.chain([*shrunk, sets.take(rest)]).take(np.argsort(np.append(chosen, rest)))
 
-    def shrink(first: int) -> Sets:
-        return dependencies.shrink(sets.take(np.arange(first, len(sets))[:_CHUNK]), effort)[1]
 
-    parts = []
-    for part in ordered_map(shrink, range(0, len(sets), _CHUNK), subject.options.threads):
-        parts.append(part)
-        subject.progress.advance(len(part))
-    return Sets.chain(parts)
+def _prove(subject: Subject, ledger: _Ledger, budget: Budget) -> None:
+    """Search for proofs, oldest set first, until too much has been spent on failures."""
+    subject.progress.start("Proving cones harmless")
+    indices, dependencies = ledger.open, subject.dependencies
+    allowance = budget.proofs
+    effort = int(np.clip(allowance / max(len(indices), 1), _LEAST_PROOF_EFFORT, allowance / 16 + 1))
+    chunks = np.split(indices, range(_CHUNK, len(indices), _CHUNK))
+    remains = ordered_map(
+        lambda chunk: dependencies.shrink(ledger.sets.take(chunk), effort),
+        chunks,
+        subject.options.threads,
+    )
+    for chunk, left in zip(chunks, remains, strict=True):
+        proved = left.sizes == 0
+        ledger.method[chunk[proved]] = _PROVED
+        allowance -= effort * (len(chunk) - 0.9 * np.count_nonzero(proved))
+        if allowance < 0:
+            remains.close()
+            break
 
 
 def _eliminate(subject: Subject, ledger: _Ledger, budget: Budget) -> Ints:
@@ -153,9 +174,8 @@ def _sample(subject: Subject, ledger: _Ledger, budget: Budget, order: int) -> Ef
     chosen = ends_first(effort.costs(candidates), effort.work)
 
     def draw(rows: Ints, count: int, number: int, seed: Sequence[int]) -> tuple[Words, Words]:
-        scenario = subject.stimuli.scenario(number)
-        fixed = subject.sample_group(rows, count, scenario, seed, fixed=True)
-        return fixed, subject.sample_group(rows, count, scenario, seed, fixed=False)
+        fixed, random = (subject.group_of(number, seed, fixed=it) for it in (True, False))
+        return subject.sample(rows, count, fixed), subject.sample(rows, count, random)
 
     label = f"Probing at order {order}"
     found = compare_groups(subject, candidates.take(chosen), draw, effort, 10 + order, label)

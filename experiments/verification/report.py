@@ -244,7 +244,7 @@ def _explain(result: Verification, suspect: Suspect) -> str:
         bits[_NAMED_BITS - 1 :] = [f"{len(bits) - _NAMED_BITS + 1} more"]
     start, net = f"In cycle {subject.cycle_of(suspect.step)}", net_name(subject, suspect.node)
     if len(bits) == 1:
-        return f"{start}, {bits[0]} depends on a secret by itself. Mask it, or waive it if it is public."
+        return f"{start}, {bits[0]} depends on a secret by itself. Mask it, or waive it if public."
     listed = f"{', '.join(bits[:-1])} and {bits[-1]}"
     remedy = _REMEDIES["transition" if suspect.kind == "transition" else suspect.broken]
     if suspect.broken == "uniformity":

@@ -16,7 +16,8 @@ FALSE_ALARM = 2e-5
 """The chance that a sound design fails a run, over all of its sampled tests."""
 
 _STAGES = 3
-_FEWEST_TRACES, _MOST_TRACES, _MOST_SCENARIOS = 1 << 16, 1 << 18, 4
+_FEWEST_TRACES, _USUAL_TRACES, _MOST_TRACES = 1 << 14, 1 << 16, 1 << 18
+_MOST_SCENARIOS = 4
 _DOUBTFUL, _CLEAR = 3.3, 7.0
 _MOST_DOUBTFUL, _MOST_CLEAR = 24, 64
 _CHUNK_OPERATIONS = 1 << 26
@@ -55,8 +56,10 @@ def plan_effort(subject: Subject, budget: Budget, tests: int, traces: int | None
     listed = len(subject.bench.fixed_values)
     if traces is not None:
         return Effort(-(-traces // (2 * LANES)) * 2 * LANES, listed, np.inf)
-    per_trace = tests + _simulation_cost(subject)
-    affordable, traces = budget.statistics / per_trace, _FEWEST_TRACES
+    per_trace = tests + subject.simulation_cost
+    affordable, traces = budget.statistics / per_trace, _USUAL_TRACES
+    while traces > _FEWEST_TRACES and traces * subject.simulation_cost > budget.statistics:
+        traces //= 2
     while 2 * traces <= min(affordable / 2, _MOST_TRACES * max(budget.effort, 1)):
         traces *= 2
     scenarios = int(np.clip(affordable / 2 / traces, 1, max(_MOST_SCENARIOS, listed)))
@@ -132,13 +135,7 @@ def _passes(sets: Sets, indices: Ints, most_rows: int) -> Iterator[Ints]:
         yield indices
 
 
-def _simulation_cost(subject: Subject) -> float:
-    """Operations per trace."""
-    per_step = subject.logic.nodes / 256 + subject.logic.sources / 64
-    return 20 + subject.followed.stop * per_step + subject.stimuli.plan.rows / 32
-
-
 def _traces_to_confirm(subject: Subject, effort: Effort) -> int:
-    affordable = subject.budget.statistics / 4 / _simulation_cost(subject) / effort.traces
+    affordable = subject.budget.statistics / 4 / subject.simulation_cost / effort.traces
     fitting = subject.budget.sample_bits // 256 // effort.traces
     return effort.traces * int(np.clip(min(affordable, fitting), 1, 4))

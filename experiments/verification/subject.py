@@ -10,19 +10,24 @@ from ...analysis.probing.sets import Flags, Ints, Sets, Words
 from ...analysis.probing.shrinking import Dependencies
 from ...analysis.probing.unrolling import KNOWN, SECRET, unroll
 from ...netlists.errors import NoVerdictError
-from ...simulator.stimulus import LANES
+from ...simulator.stimulus import LANES, Stimulus
 from ..bench import Bench
 from ..parallel import ordered_map
 from ..progress import Progress
 from ..stimulus.batch import Batch
 from .budget import Budget
 from .extraction import extract
-from .inputs import Scenario, Stimuli, find_leaves
+from .inputs import Replay, Stimuli
+from .leaves import find_leaves, rows_driven
 from .options import VerifyOptions
 
 _LARGEST_BATCH = 32 * LANES
 _BATCH_BYTES = 16 << 20
 _PILOT, _TWIN, _OTHER_TWIN = range(1, 4)
+_REACTION_COST = 200
+
+Draw = Callable[[int, int], Batch]
+"""Makes the batch that begins at some trace and has so many traces."""
 
 
 class Subject:
@@ -47,6 +52,7 @@ class Subject:
         pilot = bench.simulator.values(batch.spanning(0, followed), circuit.net[: logic.sources])
         inputs = np.append([0, 1], circuit.node[bench.netlist.input_nets])
         leaves = find_leaves(self.stimuli, batch, inputs, pilot[:, inputs])
+        self._replay = rows_driven(batch, pilot[:, inputs[2:]])
         self.variables = variables = unroll(logic, leaves, pilot)
         self.pilot_word = pilot[variables.cycle, variables.source, 0] ^ self._signs(slice(None))
         self.followed = range(self.steps.start, followed)
@@ -100,40 +106,50 @@ class Subject:
         before = self._hidden[np.maximum(steps - 1, 0), supports.items]
         return Sets(2 * supports.start, np.stack([seen, before], axis=1).ravel()).merged()
 
-    def sample(self, variables: Ints, traces: int, draw: Callable[[int, int], Batch]) -> Words:
-        """Their values in ``traces`` traces; ``draw(first trace, traces)`` makes each batch."""
-        sources, column = np.unique(self.variables.source[variables], return_inverse=True)
-        step, signs = self.variables.cycle[variables], self._signs(variables)[:, None]
-        steps, nets = int(step.max(initial=0)) + 1, self.circuit.net[sources]
-        rows = np.empty((len(variables), traces // 64), np.uint64)
+    def sample(self, variables: Ints, traces: int, draw: Draw) -> Words:
+        """The values of variables, one row each."""
+        where = self.variables.cycle[variables], self.variables.source[variables]
+        rows = self.sample_nodes(*where, traces, draw)
+        rows ^= self._signs(variables)[:, None]
+        return rows
 
-        def fill(first: int) -> None:
-            count = min(self.batch_traces, traces - first)
-            values = self.bench.simulator.values(draw(first, count).spanning(0, steps), nets)
-            np.bitwise_xor(
-                values[step, column], signs, out=rows[:, first // 64 :][:, : count // 64]
-            )
+    def sample_nodes(self, steps: Ints, nodes: Ints, traces: int, draw: Draw) -> Words:
+        """The settled value of each node in its step."""
+        rows = np.empty((len(nodes), traces // 64), np.uint64)
+        if not len(nodes):
+            return rows
+        spans = []
+        for part in _split_at_gap(steps):
+            nets, column = np.unique(self.circuit.net[nodes[part]], return_inverse=True)
+            first = int(steps[part].min())
+            spans.append((part, first, int(steps[part].max()) + 1 - first, nets, column))
+        bits = self.stimuli.plan.rows + max(count * len(nets) for _, _, count, nets, _ in spans)
+        size = min(max(8 * _BATCH_BYTES // bits // LANES, 1) * LANES, _LARGEST_BATCH)
 
-        for _ in ordered_map(fill, range(0, traces, self.batch_traces), self.options.threads):
+        def fill(trace: int) -> None:
+            batch = draw(trace, min(size, traces - trace))
+            words = slice(trace // 64, (trace + batch.traces) // 64)
+            for part, first, count, nets, column in spans:
+                stimulus: Stimulus = batch.spanning(first, count)
+                if self._replay is not None:
+                    stimulus = Replay(batch, self._replay, first, count)
+                values = self.bench.simulator.values(stimulus, nets)
+                rows[part, words] = values[steps[part] - first, column]
+
+        for _ in ordered_map(fill, range(0, traces, size), self.options.threads):
             pass
         return rows
 
-    def sample_group(
-        self, variables: Ints, traces: int, scenario: Scenario, seed: Sequence[int], *, fixed: bool
-    ) -> Words:
-        def draw(first: int, count: int) -> Batch:
-            return self.stimuli.group(scenario, [*seed, fixed, first], count, fixed=fixed)
+    def group_of(self, scenario: int, seed: Sequence[int], *, fixed: bool) -> Draw:
+        """The traces of one group of a test."""
+        values = self.stimuli.scenario(scenario)
+        return lambda trace, count: self.stimuli.group(values, [*seed, fixed, trace], count, fixed)
 
-        return self.sample(variables, traces, draw)
-
-    def twin_runs(self, sets: Sets, scenario: int = 0) -> tuple[linear.TwinRuns, Sets, Ints]:
+    def twin_runs(self, sets: Sets) -> tuple[linear.TwinRuns, Sets, Ints]:
         """Runs for a search in these sets, the sets as rows of them, and each row's variable."""
         variables, rows = renumber(sets)
         traces = -(-linear.traces_for(int(sets.sizes.max(initial=0))) // LANES) * LANES
-        known = self.stimuli.scenario(scenario)
-
-        def first(trace: int, count: int) -> Batch:
-            return self.stimuli.group(known, [_TWIN, trace], count, fixed=False)
+        first = self.group_of(0, [_TWIN], fixed=False)
 
         def second(trace: int, count: int) -> Batch:
             return self.stimuli.remasked(first(trace, count), [_OTHER_TWIN, trace])
@@ -141,10 +157,13 @@ class Subject:
         runs = (self.sample(variables, traces, draw) for draw in (first, second))
         return linear.TwinRuns.of(*runs), rows, variables
 
-    @cached_property
-    def batch_traces(self) -> int:
-        bits = self.stimuli.plan.rows + self.followed.stop * self.logic.sources
-        return min(max(8 * _BATCH_BYTES // bits // LANES, 1) * LANES, _LARGEST_BATCH)
+    @property
+    def simulation_cost(self) -> float:
+        """Operations per trace."""
+        per_step = self.logic.nodes / 256 + self.logic.sources / 64
+        if self.stimuli.plan.reactive and self._replay is None:
+            per_step += _REACTION_COST
+        return 20 + self.followed.stop * per_step + self.stimuli.plan.rows / 32
 
     @cached_property
     def _hidden(self) -> Ints:
@@ -158,7 +177,7 @@ class Subject:
         return -(self.variables.literals[where] & 1).astype(np.uint64)
 
     def _place_probes(self) -> None:
-        """A probe sees all that a probe inside its cone would, so only the ends of cones get one."""
+        """A probe sees all that one inside its cone would, so only the ends of cones get one."""
         logic, circuit, waivers = self.logic, self.circuit, self.bench.design.waivers
         covered = [waiver.covers_nets(circuit.netlist)[circuit.net] for waiver in waivers]
         in_force = [
@@ -190,3 +209,13 @@ def renumber(sets: Sets) -> tuple[Ints, Sets]:
     occurs = np.zeros(int(sets.items.max(initial=0)) + 1, np.bool_)
     occurs[sets.items] = True
     return np.flatnonzero(occurs), sets.mapped(np.cumsum(occurs, dtype=np.int32) - 1)
+
+
+def _split_at_gap(steps: Ints) -> list[Ints]:
+    """Positions in one part, or in two if most steps between the first and last are unwanted."""
+    wanted = np.flatnonzero(np.bincount(steps))
+    gaps = np.diff(wanted, prepend=wanted[0])
+    if 2 * gaps.max() <= wanted[-1] - wanted[0] + 16:
+        return [np.arange(len(steps))]
+    late = steps >= wanted[gaps.argmax()]
+    return [np.flatnonzero(~late), np.flatnonzero(late)]

@@ -188,16 +188,9 @@ def _mark_leaking_values(subject: Subject, suspects: Sequence[Suspect]) -> None:
     glitches = [it for it in suspects if it.kind == "glitch" and it.partner is None]
     if not glitches:
         return
-    nets, steps = subject.circuit.net[[it.node for it in glitches]], [it.step for it in glitches]
-    scenario, groups = subject.stimuli.scenario(0), []
-    for fixed in (True, False):
-        parts = []
-        for first in range(0, _VALUE_TRACES, subject.batch_traces):
-            seed = [_VALUES, fixed, first]
-            batch = subject.stimuli.group(scenario, seed, subject.batch_traces, fixed=fixed)
-            values = subject.bench.simulator.values(batch.spanning(0, max(steps) + 1), nets)
-            parts.append(values[steps, np.arange(len(nets))])
-        groups.append(np.hstack(parts))
+    steps, nodes = np.array([(it.step, it.node) for it in glitches]).T
+    draws = (subject.group_of(0, [_VALUES], fixed=it) for it in (True, False))
+    groups = [subject.sample_nodes(steps, nodes, _VALUE_TRACES, draw) for draw in draws]
     for suspect, ours, theirs in zip(glitches, *groups, strict=True):
         if gtest.confirm_parity(ours[None], theirs[None]) > _VALUE_SCORE:
             suspect.kind = "value"

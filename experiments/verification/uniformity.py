@@ -57,8 +57,7 @@ def check_uniformity(
 
     def draw(rows: Ints, count: int, number: int, seed: Sequence[int]) -> tuple[Words, Words]:
         variables, local = renumber(members.take(rows))
-        scenario = subject.stimuli.scenario(number)
-        values = subject.sample_group(variables, count, scenario, seed, fixed=True)
+        values = subject.sample(variables, count, subject.group_of(number, seed, fixed=True))
         merged = values[local.items[local.start[:-1]]]
         for row in np.flatnonzero(local.sizes > 1):
             merged[row] = np.bitwise_xor.reduce(values[local[row]])
