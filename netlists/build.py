@@ -88,14 +88,15 @@ def _build(
     if library.kind == "fpga" and has_logic(design):
         from . import fpga
 
-        design = elaborate(stage, fpga.synthesis_commands(library, "{top}", keep), yosys, library)
-    circuit = flatten(
-        modules.DesignReader(design, stage.origins, GivenCells(design, library, has_target))
-    )
+        design = elaborate(
+            stage, fpga.synthesis_commands(library, "{top}", keep, optimize), yosys, library
+        )
+    reader = modules.DesignReader(design, stage.origins, GivenCells(design, library, has_target))
+    circuit = flatten(reader)
     notes += simplify(circuit, keep)
     if len(circuit.gates) or len(circuit.registers):
         _synthesize(circuit, Catalog(library), keep, optimize)
-    inherit_sources(circuit)
+    inherit_sources(circuit, reader.place(design.modules[design.top]))
     netlist = to_netlist(circuit, design.top, library, notes)
     net_levels(netlist)
     return netlist

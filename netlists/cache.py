@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import TypeVar
 
 T = TypeVar("T")
+MAX_BYTES_PER_KIND = 1 << 30
 
 
 def cache_folder(*parts: str) -> Path:
@@ -67,8 +68,22 @@ def cached(kind: str, key: str, compute: Callable[[], T]) -> T:
     path = cache_folder(kind) / f"{key}.pickle"
     with contextlib.suppress(Exception):
         stored: T = pickle.loads(path.read_bytes())
+        with contextlib.suppress(OSError):
+            path.touch()
         return stored
     result = compute()
     with contextlib.suppress(OSError):
         write_atomically(path, pickle.dumps(result, pickle.HIGHEST_PROTOCOL))
+        _prune(path.parent)
     return result
+
+
+def _prune(folder: Path) -> None:
+    """Remove the entries that were used longest ago, until the rest fit. The newest stays."""
+    entries = [(entry.stat(), entry) for entry in folder.glob("*.pickle")]
+    entries.sort(key=lambda item: -item[0].st_mtime_ns)
+    total = 0
+    for status, entry in entries:
+        if total and total + status.st_size > MAX_BYTES_PER_KIND:
+            entry.unlink(missing_ok=True)
+        total += status.st_size

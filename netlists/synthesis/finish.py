@@ -9,7 +9,7 @@ from ..netlist import HIGH, LOW, Netlist
 from .circuit import Circuit, qualified
 
 
-def inherit_sources(circuit: Circuit) -> None:
+def inherit_sources(circuit: Circuit, last_resort: str) -> None:
     """Give each cell without a line that of the nearest cell after it, or else before it."""
     cell, is_output = circuit.pin_roles()
     source = circuit.cells["source"]
@@ -24,6 +24,7 @@ def inherit_sources(circuit: Circuit) -> None:
             if not len(found):
                 break
             source[cell[found]] = offered[circuit.pins[found]]
+    source[source == 0] = circuit.labels.sources(last_resort)
 
 
 def to_netlist(circuit: Circuit, top: str, library: Library, notes: list[str]) -> Netlist:

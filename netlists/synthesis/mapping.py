@@ -69,6 +69,9 @@ def _cut(circuit: Circuit, keep: bool) -> list[_Uses]:
     before, inner = _inner_edges(circuit, keep)
     block = _block_numbers(circuit, before, inner, keep)
     gates = circuit.gates
+    # Front ends leave some inverters without a line: theirs is that of the gate they invert.
+    lineless = (gates["source"] == 0) & inner[:, 0]
+    gates["source"][lineless] = gates["source"][before[lineless, 0]]
     needed = circuit.nets["keep"].copy()
     needed[np.concatenate([gates["pins"][:, :-1][~inner], circuit.pins])] = True
     needed[circuit.port_nets("output")] = True

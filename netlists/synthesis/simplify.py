@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from ..arrays import Digraph, Indices, find_cycle, follow
 from ..graph import loop_error
 from ..netlist import HIGH, LOW
-from .circuit import AND, CLEAR, DATA, MUX, NOT, OR, PRESET, STORED, XNOR, XOR, Circuit, Rows
+from .circuit import AND, CLEAR, CLOCK, DATA, MUX, NOT, OR, PRESET, STORED, XNOR, XOR, Circuit, Rows
 from .flatten import driven_nets
 
 _MAX_ROUNDS = 16
@@ -40,12 +40,13 @@ def simplify(circuit: Circuit, keep: bool) -> list[str]:
     """
     notes = _ground_undriven(circuit, sweep(circuit))
     sort_gates(circuit)
-    merged: list[int] = []
+    merged, examples = 0, ""
     for _ in range(_MAX_ROUNDS):
         _fold_gates(circuit, keep)
         target = _constant_registers(circuit)
         if not keep:
-            merged += _merge_registers(circuit, target)
+            twins = _merge_registers(circuit, target)
+            merged, examples = merged + len(twins), examples or _examples(circuit, twins)
         survives = (
             target[circuit.registers["pins"][:, STORED]] == circuit.registers["pins"][:, STORED]
         )
@@ -53,11 +54,12 @@ def simplify(circuit: Circuit, keep: bool) -> list[str]:
             break
         circuit.registers = circuit.registers[survives]
         circuit.merge_nets(follow(target))
+    _absorb_inverters(circuit)
     sweep(circuit)
     if merged:
         notes.append(
-            f"Flattening merged {len(merged):,} flip-flops into twins that hold the same value, "
-            f"such as {_examples(circuit, merged)}."
+            f"Flattening merged {merged:,} flip-flops into twins that hold the same value, "
+            f"such as {examples}."
         )
     return notes
 
@@ -144,6 +146,19 @@ def _constant_registers(circuit: Circuit) -> Indices:
     target = np.arange(len(circuit.nets))
     target[pins[stuck, STORED]] = initial[stuck]
     return target
+
+
+def _absorb_inverters(circuit: Circuit) -> None:
+    """Turn unnamed inverters before a register's clock, set or reset into that pin's polarity."""
+    inverters = circuit.gates["pins"][circuit.gates["op"] == NOT]
+    inverters = inverters[circuit.nets["name"][inverters[:, -1]] == 0]
+    inverted = np.zeros(len(circuit.nets), np.int32)
+    inverted[inverters[:, -1]] = inverters[:, 0]
+    for role in (CLOCK, CLEAR, PRESET):
+        nets, low = circuit.registers["pins"][:, role], circuit.registers["low"][:, role]
+        while (behind := inverted[nets] != 0).any():
+            nets[behind] = inverted[nets[behind]]
+            low ^= behind
 
 
 def _merge_registers(circuit: Circuit, target: Indices) -> list[int]:

@@ -11,7 +11,8 @@ from ..cache import cached, code_digest, digest
 from ..cells import Library
 from ..errors import InputError
 from .messages import ReadError, failure
-from .outline import choose_top, outline
+from .hierarchy import hierarchy_commands
+from .outline import check_parameters, choose_top, outline
 from .staging import VHDL_SUFFIXES, Stage, parameter_literal
 from .stubs import cell_stubs, unsetting_commands
 from .tools import run_tool, yosys_command, yosys_identity
@@ -20,6 +21,11 @@ from .vhdl import ghdl_identity, translate_vhdl
 MAX_MEMORY_WORDS = 65_536
 WORD_CELLS = ("$not", "$and", "$or", "$xor", "$xnor", "$mux", "$dff", "$tribuf")
 """Operators that Yosys leaves whole: they are the gates that the designer wrote."""
+# Yosys's own rule builds a multiplier's adders without a source line.
+_MULTIPLY = (
+    '(* techmap_wrap = "alumacc; maccmap", techmap_celltype = "$mul $macc $macc_v2" *) '
+    "module _80_multiply; endmodule"
+)
 _KEEP_ATTRIBUTES = ("KEEP", "dont_touch", "DONT_TOUCH", "syn_keep", "syn_preserve", "preserve")
 
 
@@ -40,12 +46,12 @@ def generic_commands(optimize: str) -> list[str]:
     """Down to plain gates and registers, with no pass that moves or merges either."""
     unmapped = " ".join(f"t:{kind} %d" for kind in WORD_CELLS)
     adders = "-map +/choices/sklansky.v " if optimize == "speed" else ""
-    techmap = f"techmap {adders}-map +/techmap.v t:$* t:$_* %d {unmapped}"
     registers = ("$_DFF_?_", "$_DFF_???_", "$_DFFSR_???_", "$_DLATCH_?_")
     return [
-        "proc",
+        "proc -noopt",
         "tribuf",
-        "opt_expr -mux_undef",
+        # On bitwise operators it would lose source lines.
+        "opt_expr -mux_undef t:* t:$and %d t:$or %d t:$xor %d t:$xnor %d",
         "opt_muxtree",
         "opt_clean",
         "memory_collect",
@@ -53,9 +59,8 @@ def generic_commands(optimize: str) -> list[str]:
         "json -o operators.json t:$mem_v2 t:$add t:$sub t:$mul t:$neg t:$reduce_x* t:$_*",
         f"select -assert-none t:$mem_v2 r:SIZE>{MAX_MEMORY_WORDS} %i",
         "memory_map",
-        techmap,
-        # A multiplier's adders are made outside the selection.
-        techmap,
+        f"write_file multiply.v <<END\n{_MULTIPLY}\nEND",
+        f"techmap {adders}-map multiply.v -map +/techmap.v t:$* t:$_* %d {unmapped}",
         "dfflegalize " + " ".join(f"-cell {kind} 01" for kind in registers),
         "aigmap t:$_ANDNOT_ t:$_ORNOT_ t:$_NAND_ t:$_NOR_ t:$_NMUX_ t:$_AOI?_ t:$_OAI?_",
         "opt_clean",
@@ -86,6 +91,7 @@ def front_end_key(stage: Stage, yosys: str | None) -> str:
 def _run(stage: Stage, commands: Sequence[str], stubs: str, yosys: str | None) -> tuple[bytes, ...]:
     units = outline(stage)
     top = choose_top(stage, units)
+    check_parameters(stage, units, top)
     with stage.folder() as folder:
         files, parameters = translate_vhdl(stage, units, top, folder)
         (folder / "cells.v").write_text(stubs, "utf-8")
@@ -127,13 +133,12 @@ def _readings(
 ) -> list[list[str]]:
     """Ways to read the files, the likeliest first. Each front end takes what the other refuses."""
     netlists = [f"read_json {name}" for name in stage.with_suffix(".json")]
-    overrides = "".join(f" -chparam {name} {value}" for name, value in parameters.items())
-    hierarchy = f"hierarchy -top {top}{overrides}"
     if not files:
-        return [[*netlists, hierarchy]]
+        return [[*netlists, f"hierarchy -top {top}"]]
+    hierarchy = hierarchy_commands(top, parameters)
     names = " ".join(["defines.vh", *files])
     verilog, yosys_sv = (
-        [*netlists, f"read_verilog -defer -nooverwrite -icells {mode}{names}", hierarchy]
+        [*netlists, f"read_verilog -defer -nooverwrite -icells {mode}{names}", *hierarchy]
         for mode in ("", "-sv ")
     )
     options = (

@@ -9,7 +9,7 @@ from .staging import STAGED_NAME, Stage
 
 _PLACE = re.compile(rf"({STAGED_NAME.pattern}|defines\.vh):([1-9]\d*)")
 _SLANG_ERROR = re.compile(r"^(?:(\S+:\d+):\d+: )?(?:fatal )?error: (.*)", re.MULTILINE)
-_YOSYS_ERROR = re.compile(r"^(?:(\S+:\d+)\S*: )?ERROR: (.*)", re.MULTILINE)
+_YOSYS_ERROR = re.compile(r"^(?:(\S+:\d+)\S*: )?ERROR: ?(.*)", re.MULTILINE)
 
 
 class ReadError(InputError):

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ..errors import InputError
-from .staging import VHDL_SUFFIXES, Stage
+from .staging import VHDL_SUFFIXES, Stage, parameter_literal
 
 _VERILOG_NOISE = re.compile(r'//[^\n]*|/\*.*?(?:\*/|\Z)|"[^"\n]*"', re.DOTALL)
 _VERILOG_MODULE = re.compile(r"\b(?:macro)?module\s+(?:(?:automatic|static)\s+)?(\\\S+|[\w$]+)")
@@ -97,6 +97,20 @@ def choose_top(stage: Stage, units: dict[str, Unit]) -> str:
     if not _TOP.fullmatch(top):
         raise InputError(f"top: {top!r} is not a plain module name")
     return top
+
+
+def check_parameters(stage: Stage, units: dict[str, Unit], top: str) -> None:
+    """Refuse a parameter that the top module never mentions, which slang would ignore."""
+    if top not in units or units[top].is_vhdl:
+        return
+    words = units[top].words
+    for name in stage.parameters:
+        parameter_literal(name, 0)
+        if name not in words and "include" not in words:
+            near = "".join(
+                f"; did you mean {x}?" for x in difflib.get_close_matches(name, words, 1)
+            )
+            raise InputError(f"parameter {name}: the module {top} has no such parameter{near}")
 
 
 def _some(names: list[str]) -> str:

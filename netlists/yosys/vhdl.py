@@ -12,6 +12,7 @@ from typing import Any
 from ..errors import InputError
 from ..keywords import KEYWORDS
 from .ghdl_verilog import HIDDEN, is_empty, lost_signals, mend, split_modules
+from .hierarchy import hierarchy_commands
 from .messages import failure
 from .outline import Unit
 from .staging import VHDL_SUFFIXES, Stage, parameter_literal
@@ -179,13 +180,10 @@ class _Translator:
             self.modules[name] = self._selector(name, variants, spelled)
 
     def _cells(self, files: list[str], top: str, parameters: Values) -> list[dict[str, Any]]:
-        overrides = "".join(
-            f" -chparam {x} {parameter_literal(x, y)}" for x, y in parameters.items()
-        )
-        (self.folder / "run.ys").write_text(
-            f"read_verilog -sv -defer defines.vh {' '.join(files)}\n"
-            f"hierarchy -top {top}{overrides}\nproc\nwrite_json uses.json\n"
-        )
+        literals = {name: parameter_literal(name, value) for name, value in parameters.items()}
+        reading = f"read_verilog -sv -defer defines.vh {' '.join(files)}"
+        script = [reading, *hierarchy_commands(top, literals), "proc", "write_json uses.json\n"]
+        (self.folder / "run.ys").write_text("\n".join(script))
         result = run_tool("Yosys", yosys_command(None), self.folder)
         if result.returncode:
             raise failure(result.stdout, result.stderr, self.stage, self.folder)
