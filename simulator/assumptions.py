@@ -21,7 +21,7 @@ Facts = NDArray[np.bool_]
 
 _WORTH = np.array([0.5, 0.5, 0.5, 0.5, 1.0])
 _PATTERNS_TRIED = 256
-_LEAST_GAIN = 0.004
+_LEAST_GAIN = 0.0005
 
 
 @dataclass(frozen=True, eq=False)

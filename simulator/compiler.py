@@ -22,8 +22,8 @@ from .ticks import Ticks
 WORK_PER_PROGRAM = 400
 """Compiling a program takes about as long as running this many cycles of one vector."""
 
-_MOST_PROGRAMS = 64
-_CODE_BYTES = 48 << 20
+_MOST_PROGRAMS = 256
+_CODE_BYTES = 256 << 20
 _MOST_FACTS = 1 << 28
 
 
@@ -96,7 +96,7 @@ class Compiler:
     def _best(self, form: Form, stimulus: Stimulus) -> Schedule:
         """The more work a form has been given, the more special programs it gets."""
         compiled, slots = self._compiled(form), self._fact_slots
-        affordable = max(4, _CODE_BYTES // compiled.general.code.nbytes)
+        affordable = max(2, _CODE_BYTES // compiled.general.code.nbytes)
         most = min(_MOST_PROGRAMS, stimulus.cycles, affordable)
         with self._lock:
             compiled.work += stimulus.cycles * len(stimulus.groups) // WORDS

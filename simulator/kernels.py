@@ -42,19 +42,22 @@ def run_cycles(
     rows: Words,
     select: Ints,
     homes: Words,
-    memory: Words,
+    home_count: int,
+    scratch: Words,
     counts: Ints,
     outputs: Outputs,
 ) -> None:
     """Run the cycles of ``select``, of which the first is number ``cycle_zero``.
 
-    ``homes`` keeps each vector's values between calls; ``memory`` and ``counts`` are scratch.
+    ``homes`` has a row per vector, which keeps its values between calls. The code runs on a copy in
+    ``scratch``, or in that row itself if ``scratch`` is empty. ``counts`` is scratch too.
     """
-    words, home_words, bins = rows.shape[1], homes.shape[1] * WORDS, schedule.offsets.shape[1]
+    words, home_words, bins = rows.shape[1], home_count * WORDS, schedule.offsets.shape[1]
     for vector in range(len(homes)):
         lane_word = vector * WORDS
-        for word in range(0, home_words, WORDS):
-            move(memory, word, homes, vector * home_words + word)
+        memory = scratch if len(scratch) else homes[vector]
+        for word in range(0, min(home_words, len(scratch)), WORDS):
+            move(scratch, word, homes[vector], word)
         written = buffered = 0
         for step in range(len(select)):
             cycle = cycle_zero + step
@@ -89,8 +92,8 @@ def run_cycles(
                     _write_samples(outputs, vector * LANES, first, counts[:buffered])
                     written += buffered
                     buffered = 0
-        for word in range(0, home_words, WORDS):
-            move(homes, vector * home_words + word, memory, word)
+        for word in range(0, min(home_words, len(scratch)), WORDS):
+            move(homes[vector], word, scratch, word)
 
 
 @bare_kernel

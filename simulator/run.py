@@ -13,15 +13,22 @@ from .program import Schedule
 from .stimulus import WORDS, Stimulus, Words
 
 NOTHING = Outputs()
+_NO_SCRATCH = np.zeros(0, np.uint64)
+_MOST_SLOTS_IN_PLACE = 1 << 22
 _scratch = threading.local()
 
 
-def _aligned(name: str, words: int) -> Words:
-    """This thread's scratch memory, aligned to cache lines. Reuse spares the page faults."""
-    if len(getattr(_scratch, name, ())) < words:
-        room = np.zeros(words + WORDS, np.uint64)
-        setattr(_scratch, name, room[-room.ctypes.data // 8 % WORDS :][:words])
-    return getattr(_scratch, name)[:words]
+def _zeros(rows: int, slots: int) -> Words:
+    """Rows of slots, aligned to cache lines."""
+    room = np.zeros((rows * slots + 1) * WORDS, np.uint64)
+    return room[-room.ctypes.data // 8 % WORDS :][: rows * slots * WORDS].reshape(rows, -1)
+
+
+def _reused(name: str, slots: int) -> Words:
+    """This thread's scratch memory. Reuse spares the page faults."""
+    if len(getattr(_scratch, name, ())) < slots * WORDS:
+        setattr(_scratch, name, _zeros(1, slots)[0])
+    return getattr(_scratch, name)[: slots * WORDS]
 
 
 class Run:
@@ -35,13 +42,17 @@ class Run:
         self.words = len(stimulus.groups)
         if not self.words or self.words % WORDS:
             raise ValueError(f"a batch must hold a multiple of 512 traces, got {self.words * 64}")
-        self._homes = np.zeros((self.words // WORDS, circuit.home_count, WORDS), np.uint64)
-        self._homes[:, circuit.homes_at_one] = ~np.uint64(0)
+        self._homes = _zeros(self.words // WORDS, circuit.home_count)
+        self._slots[:, circuit.homes_at_one] = ~np.uint64(0)
         self._rows = np.zeros((0, self.words), np.uint64)
+
+    @property
+    def _slots(self) -> Words:
+        return self._homes.reshape(len(self._homes), -1, WORDS)
 
     def settled(self, nets: Ints) -> Words:
         """The values of nets after the cycles run so far, with shape ``(nets, words)``."""
-        values = self._homes[:, self._circuit.home[nets]]
+        values = self._slots[:, self._circuit.home[nets]]
         return values.transpose(1, 0, 2).reshape(len(nets), self.words)
 
     def stretches(self) -> Iterator[tuple[int, Ints]]:
@@ -66,9 +77,17 @@ class Run:
         self, schedule: Schedule, cycle: int, select: Ints, outputs: Outputs = NOTHING
     ) -> None:
         """Run the cycles of ``select``, of which the first is ``cycle``."""
-        memory = _aligned("memory", schedule.slots * WORDS)
-        counts = _aligned("counts", TILE * COUNTS_ROW // 2).view(np.int32).reshape(TILE, -1)
-        run_cycles(schedule, cycle, self._rows, select, self._homes, memory, counts, outputs)
+        vectors, homes = len(self._homes), self._circuit.home_count
+        # A stimulus that reacts stops after each cycle, too often to copy all homes in and out.
+        in_place = len(self.stimulus.feedback) and vectors * schedule.slots <= _MOST_SLOTS_IN_PLACE
+        if in_place and self._homes.shape[1] < schedule.slots * WORDS:
+            kept, self._homes = self._homes[:, : homes * WORDS], _zeros(vectors, schedule.slots)
+            self._homes[:, : homes * WORDS] = kept
+        memory = _NO_SCRATCH if in_place else _reused("memory", schedule.slots)
+        counts = (
+            _reused("counts", TILE * COUNTS_ROW // (2 * WORDS)).view(np.int32).reshape(TILE, -1)
+        )
+        run_cycles(schedule, cycle, self._rows, select, self._homes, homes, memory, counts, outputs)
 
     def _check(self, select: Ints) -> None:
         """The kernels trust their indices, so a faulty stimulus must stop here."""

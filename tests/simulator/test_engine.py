@@ -116,6 +116,7 @@ def test_results_do_not_depend_on_how_the_cycles_are_cut(seed, clocking):
     simulator = timed(seed, clocking)
     whole = RandomStimulus(simulator.netlist, seed, resting=5)
     stepwise = RandomStimulus(simulator.netlist, seed, resting=5, cycles_per_drive=1 + seed % 3)
+    stepwise.feedback = np.arange(seed % 2, dtype=np.int32)
     assert (simulator.traces(stepwise) == simulator.traces(whole)).all()
 
 
