@@ -31,7 +31,7 @@ def random_operations(bench: Bench, seed: int) -> Workload:
 
 
 @dataclass(frozen=True, eq=False)
-class _Replay:
+class Replay:
     """The same inputs in every trace: a row of ``bits`` per cycle, the first to settle in."""
 
     bits: NDArray[np.uint8]
@@ -47,7 +47,7 @@ class _Replay:
         return Drive(_CONSTANT_ROWS, self.bits[step : step + _STRETCH].astype(np.int32))
 
 
-def _simulated(bench: Bench, replay: _Replay, nets: NDArray[np.int32]) -> NDArray[np.uint8]:
+def _simulated(bench: Bench, replay: Replay, nets: NDArray[np.int32]) -> NDArray[np.uint8]:
     """Values by cycle and net, a few nets at a time so that 512 equal traces fit in memory."""
     step = max((1 << 22) // replay.cycles, 1)
     parts = (
@@ -81,7 +81,7 @@ def replayed(bench: Bench, path: Path, scope: str | None) -> Workload:
         what = "changes of the inputs" if clock is None else f"rising edges of {bench.design.clock}"
         raise InputError(f"{path}: {found.scope} has fewer than two {what}, so nothing to replay")
     given, shown = found.bits[:, : ports.inputs], found.bits[1:, ports.inputs :]
-    replay = _Replay((given == 1).astype(np.uint8))
+    replay = Replay((given == 1).astype(np.uint8))
     outputs = _simulated(bench, replay, ports.nets[ports.inputs :])
     operations, how = _operations(bench, outputs)
     notes = [f"Replayed {replay.cycles:,} cycles of {found.scope} from {path.name}; {how}."]
