@@ -1,5 +1,6 @@
 """The ``togglescope`` program: run one command, and turn what comes of it into an exit code."""
 
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -14,6 +15,9 @@ BAD_INPUT, NO_VERDICT, INTERRUPTED = 2, 3, 130
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    if argv is None:
+        # Importing numba makes so many objects that collecting among them slows the start.
+        gc.set_threshold(100_000)
     arguments = list(sys.argv[1:] if argv is None else argv)
     as_json = "--json" in arguments
     try:

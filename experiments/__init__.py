@@ -1,1 +1,10 @@
-"""Design files, the jobs behind the commands, batches, studies and reports."""
+"""Design files, the jobs behind the commands, batches, studies and reports.
+
+The names below are the public API.
+"""
+
+from .errors import InputError, NoVerdictError, TraceError
+from .outcome import Outcome
+from .runner import run
+
+__all__ = ["InputError", "NoVerdictError", "Outcome", "TraceError", "run"]

@@ -68,8 +68,8 @@ def _masks_off_control(
     bench: Bench, options: LeakOptions, progress: Progress
 ) -> dict[str, Any] | None:
     """A short run that must leak. There is none for a design that has no masks to turn off."""
-    inputs = bench.wiring.inputs.values()
-    if not bench.masks or not any(len(it.pins) > 1 or it.spec.role == "random" for it in inputs):
+    inputs = bench.design.inputs.values()
+    if not bench.masks or not any(it.shares > 1 or it.role == "random" for it in inputs):
         return None
     progress.start("Control with masks off")
     unmasked = copy.copy(bench)
