@@ -100,7 +100,8 @@ class Bench:
         previous = self.design.previous
         starts = self.pace.starts(previous + 1) if previous else (0,)
         # Some traces of a long run will take longer than any of the pilot run.
-        needed = min(self.design.cycles, self.latency * (1 + self.latency_varies))
+        latency = self.pace.latency if previous else self.latency
+        needed = min(self.design.cycles, latency * (1 + self.latency_varies))
         cycles = starts[-1] + max(needed, self.first_cycle + self.cycles)
         return self._plan(
             Schedule(cycles, starts, previous, bool(previous) and self.pace.resets), paged

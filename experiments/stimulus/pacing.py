@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
 _NEVER_ENDS = "the second one never ends"
 _MOST_IN_FLIGHT = 64
+_ADJUSTMENTS = 4
 
 
 @dataclass(frozen=True)
@@ -71,7 +72,8 @@ def find_pace(design: Design, netlist: Netlist, simulator: "Simulator", latency:
         if not (may_reset and (fault == _NEVER_ENDS or known or probe.ignores_new_data(pace))):
             return replace(pace, notes=(f"The design keeps state: {problem}.",))
     period = max(design.interval or 0, with_reset)
-    note = f"A reset of {design.reset_cycles} cycles comes before each operation, and counts in it."
+    length = f"{design.reset_cycles} cycle{'s' * (design.reset_cycles > 1)}"
+    note = f"A reset of {length} comes before each operation, and counts in it."
     return Pace(period, period, latency, 0, resets=True, notes=(note,))
 
 
@@ -94,18 +96,24 @@ class _Probe:
         self._values = {name: batch.values(name) for name in names}
 
     def attempt(self, period: int) -> tuple[Pace, str | None]:
-        """The pace at that period, and what goes wrong at it."""
+        """The pace at that period, or at the nearest that suits, and what goes wrong at it."""
         latency, alone = self._latency, self._alone.reading
         once = any(word.once for stream in self._wiring.streams for word in stream.words)
         earliest = 0 if once else alone.first_end
-        pace = Pace(max(period, latency * once), period, latency, earliest, resets=False)
-        try:
-            trial = self._after_others(pace, self._values)
-        except NoVerdictError:
-            return pace, _NEVER_ENDS
-        if once:
+        # A later operation is shorter if some words are sent once, and longer if the design must
+        # first recover from the one before.
+        for adjustment in range(_ADJUSTMENTS):
+            pace = Pace(max(period, latency * once), period, latency, earliest, resets=False)
+            try:
+                trial = self._after_others(pace, self._values)
+            except NoVerdictError:
+                return pace, _NEVER_ENDS
             later = trial.reading.last_end - trial.batch.plan.schedule.starts[-1] + 1
-            pace = replace(pace, period=self._wiring.design.interval or later, latency=later)
+            pace = replace(pace, latency=later if once else max(latency, later))
+            shorter = once and not adjustment and later < period
+            if self._wiring.design.interval or not (shorter or later > period):
+                break
+            period = later
         if name := _first_difference(alone, trial.reading):
             return pace, f"{name} depends on the operation before"
         return pace, next(iter(trial.reading.faults), None)
@@ -123,7 +131,7 @@ class _Probe:
         return bool(_first_difference(self._alone.reading, first)) and not _first_difference(*later)
 
     def _after_others(self, pace: Pace, values: Mapping[str, PerTrace]) -> Trial:
-        before = min(-(-pace.latency // pace.period), _MOST_IN_FLIGHT)
+        before = min(-(-self._latency // pace.period) + 1, _MOST_IN_FLIGHT)
         draw = partial(Batch, seed=[1], traces=LANES, fixed=None, values=values, masks=self._masks)
         schedule = Schedule(0, pace.starts(before + 1), before)
         return run_to_end(self._simulator, self._wiring, draw, schedule, pace.earliest)

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.support import cli_json
 from togglescope.experiments.bench import open_bench
 from togglescope.experiments.design import parse_design
 from togglescope.experiments.options import MaskOptions
@@ -151,3 +152,38 @@ def test_too_short_an_interval_gives_no_verdict():
     assert small_bench(busy_for_three, settings.format(4)).cycles_per_operation == 4
     with pytest.raises(NoVerdictError, match="interval: with operations 3 cycles apart, y depends"):
         small_bench(busy_for_three, settings.format(3)).workload([0], 512, 1)
+
+
+def test_a_vector_may_set_a_control_input_and_name_an_output_port():
+    Path("m.v").write_text(
+        "module m (input [3:0] x, input s, output [3:0] y); assign y = x << s;\nendmodule"
+    )
+    text = """
+        sources = "m.v"
+        cycles = 1
+        inputs = { x = { role = "data" }, s = { role = "control", values = 0 } }
+        vectors = [{ x = 3, y = 3 }, { x = 3, s = 1, y = 6 }]"""
+    bench = open_bench(parse_design(text))
+    batch = bench.stimulus([0], 512)
+    assert (bench.outputs(batch)["y"] == batch.values("x")).all()
+    with pytest.raises(InputError, match=r"vectors\[1\].y: 0x10 is too wide"):
+        open_bench(parse_design(text.replace("y = 6", "y = 16")))
+
+
+def test_words_may_be_skipped_and_a_stream_may_begin_late():
+    late = ('last = "in_last"', 'last = "in_last"\nfrom_cycle = 3')
+    assert bench_of("packets", ('"0xA5"', '"_"'), late).latency == bench_of("packets").latency + 3
+
+
+def test_words_of_a_previous_operation_are_not_taken_for_outputs():
+    bench = bench_of("four_phase", ("cycles = 100", "cycles = 100\nprevious = 2"))
+    batch = bench.stimulus([0], 512)
+    assert bench.cycles_per_operation > bench.latency
+    assert (bench.outputs(batch)["y"] == ~batch.values("x")).all()
+
+
+@pytest.mark.parametrize("name", ["packets", "scripted"])
+def test_check_gives_a_verdict_on_inputs_without_ports(name):
+    code, result = cli_json("check", DESIGNS / f"{name}.toml", "--traces", 1024, "--no-report")
+    assert (code, result["verify"]["properties"]["correctness"]) == (1, "pass")
+    assert result["power"]["cycles"] == bench_of(name).cycles_per_operation
