@@ -1,6 +1,7 @@
 """Xilinx FPGA targets: their parameters, primitives, synthesis and resource counts."""
 
 from .devices import DEVICES, Device
+from .labels import label_cells
 from .primitives import PRIMITIVES, library, primitive
 from .resources import Resources, count_resources, luts_of
 from .synthesis import synthesis_commands
@@ -11,6 +12,7 @@ __all__ = [
     "Device",
     "Resources",
     "count_resources",
+    "label_cells",
     "library",
     "luts_of",
     "primitive",
