@@ -1,0 +1,87 @@
+"""The cores of Diehl, Abdulgadir, Kaps and Gaj. Their long runs are the study diehl-2018."""
+
+import json
+
+import pytest
+
+from tests.support import cli_json, shared
+from togglescope.hdl.aes.model import aes128
+from togglescope.hdl.led.model import led80
+from togglescope.hdl.present.model import present80
+from togglescope.hdl.simon.model import simon96
+from togglescope.hdl.speck.model import speck96
+from togglescope.hdl.twine.model import twine80
+
+CYCLES = {
+    "aes128": 10,
+    "aes128-pipelined": 175,
+    "aes128-ti": 175,
+    "aes128-ti-paper-refresh": 175,
+    "simon96": 52,
+    "simon96-ti": 52,
+    "speck96": 28,
+    "speck96-multicycle": 224,
+    "speck96-ti": 224,
+    "speck96-ti-no-refresh": 224,
+    "speck96-ti-single-cycle": 28,
+    "present80": 31,
+    "present80-ti": 62,
+    "present80-ti-one-cycle": 31,
+    "led80": 48,
+    "led80-ti": 96,
+    "led80-ti-one-cycle": 48,
+    "twine80": 36,
+    "twine80-ti": 72,
+    "twine80-ti-one-cycle": 36,
+}
+MODELS = {
+    "aes128": aes128,
+    "simon96_96": simon96,
+    "speck96_96": speck96,
+    "present80": present80,
+    "led80": led80,
+    "twine80": twine80,
+}
+
+
+@pytest.mark.parametrize("cipher", MODELS)
+def test_a_model_gives_the_published_vectors(cipher):
+    vectors = json.loads(shared(f"ciphers/vectors/{cipher}.json").read_text())["vectors"]
+    assert vectors
+    for vector in vectors:
+        values = {name: int(vector[name], 16) for name in ("plaintext", "key", "ciphertext")}
+        expected = values.pop("ciphertext")
+        assert MODELS[cipher](**values) == {"ciphertext": expected}
+
+
+@pytest.mark.needs("verilator")
+@pytest.mark.parametrize("core", CYCLES)
+def test_rtl_netlist_and_model_agree_in_the_stated_cycles(core):
+    code, result = cli_json("crosscheck", core, "--traces", 1000)
+    assert (code, result["verdict"], result["model"]) == (0, "match", True)
+    assert result["vectors"] > 0
+    assert result["cycles"] == CYCLES[core] + 1  # the done cycle counts too
+
+
+@pytest.mark.needs("verilator")
+def test_a_core_works_on_rotated_randomness():
+    code, result = cli_json("crosscheck", "twine80-ti", "-G", "RndPool=256", "--traces", 512)
+    assert (code, result["verdict"]) == (0, "match")
+
+
+@pytest.mark.parametrize(
+    ("core", "flaw"),
+    [("speck96-ti-single-cycle", "non_completeness"), ("speck96-ti-no-refresh", "uniformity")],
+)
+def test_the_failed_specks_fail_for_the_papers_reasons(core, flaw):
+    code, result = cli_json("verify", core, "--no-report", "--effort", 0.1)
+    assert code == 1
+    failed = [name for name, answer in result["properties"].items() if answer == "fail"]
+    assert failed == [flaw, "probing"]
+
+
+def test_the_pipelined_masked_aes_shows_no_leak_on_any_net():
+    # Its S-box never rests, so it is the core that reset and idle cycles could trip up.
+    options = ["--traces", 2048, "--chips", 1, "--fixed-values", 1, "--no-report"]
+    code, result = cli_json("leak", "aes128-ti", *options)
+    assert (code, result["suspects"]) == (0, [])
