@@ -1,6 +1,8 @@
 """From source files and a target to a ``Netlist``."""
 
-from collections.abc import Sequence
+import gc
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 
 from .cache import cached, code_digest, digest
@@ -77,6 +79,19 @@ def candidate_tops(sources: Sources) -> list[str]:
     return outline.candidate_tops(outline.outline(Stage(sources)))
 
 
+@contextmanager
+def _without_collector() -> Iterator[None]:
+    """Millions of small containers, none in a cycle, would set the collector off again and again."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+@_without_collector()
 def _build(
     stage: Stage, library: Library, has_target: bool, keep: bool, optimize: str, yosys: str | None
 ) -> Netlist:

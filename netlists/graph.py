@@ -19,14 +19,6 @@ def _no_state(state: State) -> Iterable[Function | None]:
     return ()
 
 
-def _triggers(state: State) -> Iterable[Function | None]:
-    return state.clock, state.clear, state.preset
-
-
-def _transparent(state: State) -> Iterable[Function | None]:
-    return (state.data,) if state.kind == "latch" else ()
-
-
 def _positions(kind: CellType, functions: Iterable[Function | None]) -> list[int]:
     read = {name for function in functions if function for name in function.variables()}
     return [position for position, pin in enumerate(kind.inputs) if pin.name in read]
@@ -122,8 +114,7 @@ def clock_network(netlist: Netlist, clock_net: int | None) -> NDArray[np.bool_]:
 def check_clocking(netlist: Netlist, clock_net: int | None) -> None:
     """Raise InputError, naming the place, unless one clock times every flip-flop.
 
-    That clock may be buffered, inverted and gated. Loops, also through clock, set and reset pins
-    or through latches that are always open together, are refused too.
+    That clock may be buffered, inverted and gated. A combinational loop is refused too.
     """
     net_levels(netlist)
     sources = np.array([] if clock_net is None else [clock_net], np.int64)

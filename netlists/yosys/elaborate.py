@@ -10,10 +10,11 @@ from typing import Any
 from ..cache import cached, code_digest, digest
 from ..cells import Library
 from ..errors import InputError
-from .messages import ReadError, failure
 from .hierarchy import hierarchy_commands
+from .messages import ReadError, failure
 from .outline import check_parameters, choose_top, outline
 from .staging import VHDL_SUFFIXES, Stage, parameter_literal
+from .structural import read_structural
 from .stubs import cell_stubs, unsetting_commands
 from .tools import run_tool, yosys_command, yosys_identity
 from .vhdl import ghdl_identity, translate_vhdl
@@ -71,6 +72,8 @@ def elaborate(
     stage: Stage, commands: Sequence[str], yosys: str | None, library: Library
 ) -> Elaborated:
     """Read the sources, then run ``commands``, in which ``{top}`` is the top module's name."""
+    if structural := read_structural(stage):
+        return Elaborated(*structural, {})
     stubs = cell_stubs(stage, library) if stage.with_suffix(".sv", ".svh") else ""
     packed = cached(
         "elaborated",

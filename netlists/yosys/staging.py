@@ -23,6 +23,7 @@ _KNOWN_SUFFIXES = (".sv", ".svh", ".json", *VHDL_SUFFIXES)
 # Any string that names a file counts, which covers $readmemh and includes through a macro.
 _STRING = re.compile(r'//[^\n]*|/\*.*?(?:\*/|\Z)|\\\S+|(`include\s*)?"([^"\n]{1,1000})"', re.DOTALL)
 _LITERAL = re.compile(r"(?:\d+)?'[sS]?[bBoOdDhH][0-9a-fA-F_]+")
+_MAY_NAME_FILES = re.compile(r'\.[A-Za-z]\w*+"')
 _FILE_NAME = re.compile(r"[^%|]*\.[A-Za-z]\w*")
 
 
@@ -95,7 +96,11 @@ class Stage:
                         return f'{include or ""}"{self._enlist(path.resolve())}"'
             return match[0]
 
-        return _STRING.sub(relink, text) if '"' in text else text
+        return (
+            _STRING.sub(relink, text)
+            if _MAY_NAME_FILES.search(text) or "`include" in text
+            else text
+        )
 
     def _define_lines(self) -> Iterator[str]:
         for name, value in self.sources.defines.items():
