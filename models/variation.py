@@ -6,7 +6,7 @@ import numpy as np
 
 from .annotations import Delays
 
-# docs/leak.md has the measurement behind these. They hold at a spread of 1.
+# At a spread of 1.
 _ARC_RANGE = 0.4
 _WIRE_GATES = 0.5
 _ARRIVAL_GATES = 1.0

@@ -7,7 +7,9 @@ from pydantic import Field
 from ..options import Count, Flag, Orders, ReportOptions, Window
 from ..trace_options import TraceOptions
 
+# docs/leak.md has the measurement behind these.
 DEFAULT_CHIPS = 4
+DEFAULT_SPREAD = 0.5
 
 
 class LeakOptions(ReportOptions, TraceOptions):
@@ -21,7 +23,7 @@ class LeakOptions(ReportOptions, TraceOptions):
         DEFAULT_CHIPS, ge=1, le=1000, description="delay assignments; the first is the nominal one"
     )
     spread: Annotated[float, Flag("X")] = Field(
-        1.0, ge=0, le=10, description="how far the other chips' delays vary"
+        DEFAULT_SPREAD, ge=0, le=10, description="how far the other chips' delays vary"
     )
     fixed_values: Annotated[int | None, Flag("N")] = Field(
         None, ge=1, description="use only the first N fixed values (default: all)"
