@@ -1,0 +1,1 @@
+"""Batches: an experiment file into runs, a result folder, and its reports."""

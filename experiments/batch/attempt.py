@@ -1,0 +1,73 @@
+"""One run, from its options to its record. Whatever goes wrong stays with that run."""
+
+import errno
+import json
+import os
+import time
+from collections.abc import Callable
+from dataclasses import asdict
+from pathlib import Path
+
+from ..errors import InputError, NoVerdictError, TraceError
+from ..options import BaseOptions, ReportOptions
+from ..outcome import Outcome
+from ..progress import Progress
+from ..runner import SCHEMA, to_json
+from . import folder
+from .folder import Result
+from .plan import Run
+from .provenance import Provenance, provenance_of
+
+BAD_INPUT, NO_VERDICT = 2, 3
+_DISK_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+
+Performer = Callable[[Run, BaseOptions, Provenance, Progress], Outcome]
+"""Does a run's work, here or elsewhere, and leaves its files in the run's folder."""
+
+
+def attempt(
+    run: Run, perform: Performer, home: Path, threads: int, report: bool, progress: Progress
+) -> Result:
+    """Raises ``OSError`` where the disk is full, since no other run could be stored either."""
+    began, result = time.perf_counter(), Result(run)
+    folder.clear(run)
+    changes: dict[str, object] = {"jobs": min(threads, run.options.jobs or threads)}
+    if isinstance(run.options, ReportOptions):
+        changes["report"] = report and run.options.report
+    try:
+        for other in (other for other in run.needs if not Path(str(other.options.out)).exists()):
+            raise NoVerdictError(f"it needs the file of {other.id!r}, which failed")
+        # A source may have changed since the batch began.
+        provenance = provenance_of(run, home)
+        result.provenance, result.key = asdict(provenance), provenance.key()
+        outcome = perform(run, run.options.model_copy(update=changes), provenance, progress)
+        result.exit_code, result.data = outcome.exit_code, json.loads(to_json(outcome.data))
+        result.data.pop("report", None)
+    except Exception as error:
+        if isinstance(error, OSError) and error.errno in _DISK_FULL:
+            raise
+        result.exit_code, message = _explain(error)
+        verdict = {"verdict": "inconclusive"} if result.exit_code == NO_VERDICT else {}
+        result.data = {"schema": SCHEMA, **verdict, "error": message}
+        result.crashed = not isinstance(error, NoVerdictError)
+    result.files = sorted(name for name in os.listdir(run.folder) if not name.startswith("."))
+    result.seconds = round(time.perf_counter() - began, 3)
+    folder.save(result)
+    return result
+
+
+def _explain(error: Exception) -> tuple[int, str]:
+    """The exit code and the message that the command would end with."""
+    if isinstance(error, InputError | TraceError):
+        return BAD_INPUT, str(error)
+    if isinstance(error, NoVerdictError):
+        return NO_VERDICT, str(error)
+    if isinstance(error, OSError):
+        missing = isinstance(error, FileNotFoundError | PermissionError)
+        return BAD_INPUT if missing else NO_VERDICT, str(error)
+    if isinstance(error, MemoryError):
+        return NO_VERDICT, "out of memory; use fewer threads, cycles or samples"
+    if os.environ.get("TOGGLESCOPE_DEBUG"):
+        raise error
+    advice = "This is a bug in togglescope; TOGGLESCOPE_DEBUG=1 shows where."
+    return NO_VERDICT, f"{type(error).__name__}: {error}. {advice}"

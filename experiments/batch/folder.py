@@ -1,0 +1,158 @@
+"""The result folder: whose it is, and the record of each run."""
+
+import contextlib
+import fcntl
+import json
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from ..errors import InputError
+from ..files import write_atomically
+from ..runner import to_json
+from .plan import Run
+from .selection import Row
+
+VERSION = 1
+GENERATOR = "togglescope batch"
+MARK, RECORD = "batch.json", "run.json"
+_LEFTOVERS = ".*.partial*"
+
+
+@dataclass
+class Result:
+    """How a run ended. ``exit_code`` is its command's, or None while it has not run.
+
+    A run that ``crashed`` is not what ``expect = "inconclusive"`` expects.
+    """
+
+    run: Run
+    exit_code: int | None = None
+    data: dict[str, Any] = field(default_factory=dict)
+    provenance: dict[str, Any] = field(default_factory=dict)
+    files: list[str] = field(default_factory=list)
+    seconds: float = 0.0
+    key: str = ""
+    crashed: bool = False
+
+    @property
+    def verdict(self) -> str | None:
+        return self.data.get("verdict")
+
+    @property
+    def status(self) -> str:
+        if self.exit_code is None:
+            return "not-run"
+        expect = self.run.expect
+        if self.exit_code > 1 and (self.crashed or not expect == self.verdict == "inconclusive"):
+            return "failed"
+        return "ok" if expect in (None, self.verdict) else "unexpected"
+
+    def link(self, name: str) -> str | None:
+        """One of the run's files, as seen from the result folder."""
+        return f"runs/{self.run.folder.name}/{name}" if name in self.files else None
+
+    def row(self) -> Row:
+        return self.run.row(self.data, {"status": self.status, "seconds": self.seconds or None})
+
+    def to_json(self) -> dict[str, Any]:
+        run = self.run
+        return {
+            "id": run.id,
+            "name": run.name,
+            "command": run.command,
+            "design": run.design,
+            "sweep": run.swept,
+            "status": self.status,
+            "verdict": self.verdict,
+            "expect": run.expect,
+            "exit_code": self.exit_code,
+            "error": self.data.get("error"),
+            "seed": run.options.seed,
+            **self.provenance,
+            "folder": f"runs/{run.folder.name}",
+            "files": self.files,
+            "seconds": self.seconds,
+            "result": self.data,
+        }
+
+
+def save(result: Result) -> None:
+    """The record is written last, so a run that has one has all its files."""
+    record = {"version": VERSION, "key": result.key, **result.to_json()}
+    write_atomically(result.run.folder / RECORD, to_json(record))
+
+
+def recall(run: Run, key: str, provenance: dict[str, Any]) -> Result | None:
+    """The stored result of a run, unless it failed, is damaged, or had other inputs."""
+    with contextlib.suppress(OSError, ValueError, KeyError, TypeError):
+        record = json.loads((run.folder / RECORD).read_bytes())
+        files = record["files"]
+        whole = all((run.folder / name).exists() for name in files)
+        if record["key"] == key and record["exit_code"] <= 1 and whole:
+            recorded = {name: record[name] for name in provenance}
+            data, seconds = dict(record["result"]), float(record["seconds"])
+            return Result(run, int(record["exit_code"]), data, recorded, files, seconds, key)
+    return None
+
+
+def clear(run: Run) -> None:
+    """Remove what the run wrote before, and nothing else. Its checkpoints stay."""
+    run.folder.mkdir(parents=True, exist_ok=True)
+    names = {RECORD, "result.json", "report.html"}
+    with contextlib.suppress(OSError, ValueError, KeyError, TypeError):
+        names.update(json.loads((run.folder / RECORD).read_bytes())["files"])
+    (run.folder / RECORD).unlink(missing_ok=True)
+    for path in run.folder.iterdir():
+        if (path.name in names or path == run.options.out) and path.is_file():
+            path.unlink()
+
+
+def check_folder(path: Path) -> None:
+    """Raises ``InputError`` unless ``path`` is absent, empty, or a result folder that we can read."""
+    blocker = next((it for it in (path, *path.parents) if os.path.lexists(it)), path)
+    if not blocker.is_dir():
+        raise InputError(f"--out: {blocker} is a file; name a folder for the results")
+    if not path.exists() or all(entry.match(_LEFTOVERS) for entry in path.iterdir()):
+        return
+    try:
+        mark = json.loads((path / MARK).read_bytes())
+    except (FileNotFoundError, IsADirectoryError, ValueError, RecursionError):
+        mark = None
+    if not isinstance(mark, dict) or mark.get("generator") != GENERATOR:
+        raise InputError(
+            f"--out: {path} holds files that no batch wrote; name a new or an empty folder"
+        )
+    check_version(path, mark.get("version"))
+
+
+def check_version(path: Path, version: Any) -> None:
+    if version != VERSION:
+        raise InputError(
+            f"{path}: this togglescope reads results of version {VERSION}, not {version}; update it"
+        )
+
+
+@contextlib.contextmanager
+def owning(path: Path) -> Iterator[None]:
+    """Mark a folder as a batch's, and keep other batches out. The lock ends with the process."""
+    path.mkdir(parents=True, exist_ok=True)
+    handle = os.open(path, os.O_RDONLY)
+    try:
+        try:
+            fcntl.flock(handle, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise InputError(f"--out: another batch is writing to {path}; wait for it") from None
+        except OSError:
+            pass  # Some network file systems have no locks.
+        check_folder(path)
+        if not (path / MARK).exists():
+            write_atomically(path / MARK, to_json({"generator": GENERATOR, "version": VERSION}))
+        for leftover in path.rglob(_LEFTOVERS):
+            if leftover.is_file():
+                leftover.unlink()
+        yield
+    finally:
+        os.close(handle)

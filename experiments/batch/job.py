@@ -1,0 +1,172 @@
+"""The job of ``batch``: plan, do what is not done yet, and report."""
+
+import time
+from collections.abc import Sequence
+from contextlib import closing
+from dataclasses import asdict
+from pathlib import Path
+
+from ..design.origin import Origin
+from ..errors import InputError
+from ..options import ReportOptions
+from ..outcome import Block, Heading, Outcome, Table, Text
+from ..progress import Progress
+from ..runner import DEFAULT_FOLDER, execute
+from . import folder
+from .attempt import attempt
+from .folder import Result
+from .options import BatchOptions
+from .plan import Planner, Run
+from .provenance import provenance_of
+from .queue import carry_out
+from .reports import Report
+from .schema import Experiment, load_experiment
+from .selection import fault_of
+from .tables import Sheet, check_views
+
+_THREADS_PER_RUN = 4
+_SECONDS_BETWEEN_REPORTS = 60
+_MOST_RUNS_PRINTED = 40
+
+
+def run_batch(name: str, options: BatchOptions, progress: Progress) -> Outcome:
+    experiment, origin = load_experiment(name)
+    title = experiment.title or origin.path.stem
+    out = options.out or DEFAULT_FOLDER / f"{origin.path.stem}-batch"
+    seed = {"seed": options.seed} if "seed" in options.model_fields_set else {}
+    progress.start("Checking the experiment")
+    runs = Planner(origin, out, seed | options.set).plan(experiment)
+    check_views(experiment, origin, [run.row() for run in runs])
+    chosen = _chosen(runs, options.only)
+    folder.check_folder(out)
+    results = _recall(runs, origin)
+    pending = _pending(results, chosen, options)
+    if options.dry_run:
+        return _listing(title, chosen, pending)
+
+    with folder.owning(out):
+        results |= {run: Result(run) for run in pending}
+        _conduct(experiment, title, origin.path.parent, out, results, pending, options, progress)
+        progress.start("Writing the reports")
+        report = Report(experiment, title, list(results.values()))
+        report.write(out, figures=True)
+    return _outcome(report, out, [results[run] for run in chosen], len(pending))
+
+
+def _chosen(runs: list[Run], selectors: Sequence[str]) -> list[Run]:
+    rows = {run: run.row() for run in runs}
+    for selector in selectors:
+        if fault := fault_of(selector, list(rows.values())):
+            raise InputError(f"--only: {fault}")
+    return [run for run, row in rows.items() if not selectors or any(map(row.matches, selectors))]
+
+
+def _recall(runs: list[Run], origin: Origin) -> dict[Run, Result]:
+    """Each run's stored result, if that still holds. This also checks every design and file."""
+    results = {}
+    memo: dict[str, list[Path]] = {}
+    for run in runs:
+        try:
+            provenance = provenance_of(run, origin.path.parent, memo)
+        except InputError as error:
+            raise origin.error(run.place, str(error)) from None
+        results[run] = folder.recall(run, provenance.key(), asdict(provenance)) or Result(run)
+    return results
+
+
+def _pending(results: dict[Run, Result], chosen: list[Run], options: BatchOptions) -> list[Run]:
+    def lacks_report(run: Run) -> bool:
+        wanted = options.report and isinstance(run.options, ReportOptions) and run.options.report
+        return wanted and "report.html" not in results[run].files
+
+    pending = {
+        run for run in chosen if options.redo or results[run].exit_code is None or lacks_report(run)
+    }
+    for run in reversed(results):
+        if run in pending:
+            pending.update(other for other in run.needs if results[other].exit_code is None)
+    return [run for run in results if run in pending]
+
+
+def _conduct(
+    experiment: Experiment,
+    title: str,
+    home: Path,
+    out: Path,
+    results: dict[Run, Result],
+    pending: list[Run],
+    options: BatchOptions,
+    progress: Progress,
+) -> None:
+    def report_so_far() -> float:
+        Report(experiment, title, list(results.values())).write(out, figures=False)
+        return time.monotonic()
+
+    if not pending:
+        return
+    # An interrupted batch must not leave the verdicts of an earlier one standing.
+    reported = report_so_far()
+    lanes = min(options.parallel or max(options.threads // _THREADS_PER_RUN, 1), len(pending))
+    threads = max(options.threads // lanes, 1)
+
+    def work(run: Run, share: Progress) -> Result:
+        perform = lambda run, its, _, share: execute(run.command, run.subjects, its, share)  # noqa: E731
+        return attempt(run, perform, home, threads, options.report, share)
+
+    with closing(carry_out(pending, work, lanes, progress)) as finished:
+        for result in finished:
+            results[result.run] = result
+            if time.monotonic() - reported > _SECONDS_BETWEEN_REPORTS:
+                reported = report_so_far()
+
+
+def _listing(title: str, chosen: list[Run], pending: list[Run]) -> Outcome:
+    to_do = set(pending)
+    runs = [
+        {
+            "id": run.id,
+            "name": run.name,
+            "command": run.command,
+            "design": run.design,
+            "sweep": run.swept,
+            "expect": run.expect,
+            "finished": run not in to_do,
+        }
+        for run in dict.fromkeys([*chosen, *pending])
+    ]
+    rows = [
+        (
+            str(run["id"]),
+            str(run["command"]),
+            str(run["expect"] or ""),
+            "yes" * bool(run["finished"]),
+        )
+        for run in runs
+    ]
+    summary: list[Block] = [
+        Table(rows, ("run", "command", "expect", "finished")),
+        Text(f"{len(runs):,} runs, of which {len(pending):,} are to do."),
+    ]
+    return Outcome(title, {"title": title, "runs": runs}, summary)
+
+
+def _block(sheet: Sheet) -> list[Block]:
+    rows = [[cell.text for cell in row] for row in sheet.rows]
+    return [Heading(sheet.title), Table(rows, sheet.headings), *map(Text, sheet.notes)]
+
+
+def _outcome(report: Report, out: Path, chosen: list[Result], performed: int) -> Outcome:
+    unexpected = any(result.status == "unexpected" for result in chosen)
+    failed = [result for result in chosen if result.status == "failed"]
+    exit_code = 1 if unexpected else max((it.exit_code or 0 for it in failed), default=0)
+    data = report.to_json() | {"performed": performed, "report": str(out / "index.html")}
+    if exit_code > 1:
+        data["error"] = f"{failed[0].run.id}: {failed[0].data.get('error')}"
+    few = len(report.results) <= _MOST_RUNS_PRINTED
+    sheets = report.sheets or [report.runs] * few
+    summary = [block for sheet in sheets for block in _block(sheet)]
+    summary += [Text(warning, "warning") for warning in report.warnings]
+    summary += [Text(problem, "bad") for problem in report.problems[:_MOST_RUNS_PRINTED]]
+    kept = f" {len(chosen) - performed:,} had finished before." * (len(chosen) > performed)
+    summary.append(Text(report.headline + kept, "bad" if exit_code else "good"))
+    return Outcome(report.title, data, summary, exit_code=exit_code)

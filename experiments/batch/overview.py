@@ -1,0 +1,116 @@
+"""What every batch reports, whatever its file asks for: the table of runs and the usual plots."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from .folder import Result
+from .formats import complaint, csv_text
+from .keys import as_text, leaves, look_up
+from .schema import PlotSpec
+from .selection import Row
+from .tables import Cell, Sheet
+
+_FIGURES = (
+    ("traces", "traces", 1),
+    *((f"max |t|, order {order}", f"orders.{order}.max_abs_t", 1) for order in (1, 2, 3)),
+    ("traces to detection", "orders.1.traces_to_detection", 1),
+    ("traces to disclosure", "traces_to_disclosure", 1),
+    ("area (GE)", "area_ge", 1),
+    ("LUTs", "luts", 1),
+    ("fmax (MHz)", "fmax_hz", 1e-6),
+    ("throughput (Mbit/s)", "throughput_bps", 1e-6),
+    ("power (mW)", "power_w.total", 1e3),
+    ("energy (pJ/bit)", "energy_per_bit_j", 1e12),
+)
+_TONES = {"ok": "good", "unexpected": "bad", "failed": "bad", "not-run": "faint"}
+_NOT_IN_CSV = ("schema", "verdict", "error", "design", "timing", "seed")
+
+
+def part_of(data: dict[str, Any], command: str) -> dict[str, Any]:
+    """The object of ``leak`` or ``power`` inside that of ``check``; otherwise the object itself."""
+    inner = data.get(command)
+    return inner if isinstance(inner, dict) else data
+
+
+def headline(data: dict[str, Any], key: str) -> Any:
+    found = (look_up(part_of(data, command), key) for command in ("leak", "power"))
+    return next((value for value in found if value is not None), None)
+
+
+def _swept(results: Sequence[Result]) -> list[str]:
+    return list(dict.fromkeys(key for result in results for key in result.run.swept))
+
+
+def runs_table(results: Sequence[Result]) -> Sheet:
+    sheet = Sheet("runs", "Runs", [], [[] for _ in results])
+    sheet.add("run", [Cell.of(result.run.name) for result in results])
+    labels = ((it.run.design or it.run.command, it) for it in results)
+    sheet.add("design", [Cell(text, text, _page(result)) for text, result in labels])
+    for key in _swept(results):
+        values = [result.run.swept.get(key) for result in results]
+        sheet.add(key if key != "traces" else "traces set", [Cell(v, as_text(v)) for v in values])
+    sheet.add("status", [Cell(it.status, it.status, tone=_TONES[it.status]) for it in results])
+    columns = {
+        "verdict": [result.verdict for result in results],
+        "expected": [result.run.expect for result in results],
+    }
+    for heading, key, scale in _FIGURES:
+        found = (headline(result.data, key) for result in results)
+        columns[heading] = [None if value is None else value * scale for value in found]
+    for heading, values in columns.items():
+        if any(value is not None for value in values):
+            sheet.add(heading, list(map(Cell.of, values)))
+    return sheet
+
+
+def _page(result: Result) -> str | None:
+    return result.link("report.html") or result.link("result.json")
+
+
+def problems(results: Sequence[Result]) -> list[str]:
+    wrong = (result for result in results if result.status in ("failed", "unexpected"))
+    return [f"{result.run.id}: {complaint(result)}" for result in wrong]
+
+
+def results_csv(results: Sequence[Result]) -> str:
+    """Every single value of every result. Times are left out, so that equal results are equal."""
+    rows = []
+    for result in results:
+        run = result.run
+        row = {"id": run.id, "name": run.name, "command": run.command, "design": run.design}
+        row |= {key: run.swept.get(key, run.row().value(key)) for key in _swept(results)}
+        row |= {
+            "seed": run.options.seed,
+            "status": result.status,
+            "verdict": result.verdict,
+            "expect": run.expect,
+            "error": result.data.get("error"),
+        }
+        for key, value in leaves(result.data):
+            parts = key.split(".")
+            inner = parts[1:2] if run.command == "check" else []
+            left_out = parts[0] in _NOT_IN_CSV or inner in (["timing"], ["schema"], ["design"])
+            if not (left_out or isinstance(value, list)):
+                row[f"result.{key}" if key in row else key] = value
+        rows.append(row)
+    headings = list(dict.fromkeys(key for row in rows for key in row))
+    return csv_text(headings, ([row.get(key) for key in headings] for row in rows))
+
+
+def power_rows(results: Sequence[Result]) -> list[Row]:
+    return [it.run.row(data) for it in results if "power_w" in (data := part_of(it.data, "power"))]
+
+
+def usual_plots() -> list[PlotSpec]:
+    """The plots of the runs of ``power`` and ``check``."""
+    throughput = {"key": "throughput_bps", "label": "throughput (Mbit/s)", "scale": 1e-6}
+    against = {"title": "Throughput against area", "kind": "scatter", "y": throughput, "log": "xy"}
+    power = {"key": "power_w.total", "label": "power (mW)", "scale": 1e3}
+    energy = {"key": "energy_per_bit_j", "label": "energy (pJ/bit)", "scale": 1e12}
+    specs = [
+        {"name": "throughput-ge", "x": {"key": "area_ge", "label": "area (GE)"}, **against},
+        {"name": "throughput-luts", "x": {"key": "luts", "label": "LUTs"}, **against},
+        {"name": "power", "title": "Power", "kind": "bar", "y": power},
+        {"name": "energy-per-bit", "title": "Energy per bit", "kind": "bar", "y": energy},
+    ]
+    return [PlotSpec.model_validate(spec) for spec in specs]

@@ -1,0 +1,186 @@
+"""What a run's result depends on: its files, its options and the tools' versions."""
+
+import glob
+import hashlib
+import os
+import platform
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cache, lru_cache
+from importlib.metadata import PackageNotFoundError, version
+from pathlib import Path
+from typing import Any
+
+from ...netlists.cache import digest
+from ...netlists.calibration import read_calibration
+from ...netlists.targets import target_names
+from ...netlists.yosys.staging import Stage
+from ..bench import sources_of
+from ..design import Design, builtin_designs, load_design
+from ..design.fields import suggestion
+from ..design.loader import HDL, is_library_file
+from ..errors import InputError
+from ..options import DesignOptions
+from ..power.measurements import read_measurements
+from ..runner import load_command, subjects_of
+from .plan import WRITTEN, Run, file_named
+
+_TOOLS = ("togglescope", "pyosys", "numpy", "numba", "scipy")
+
+
+@dataclass(frozen=True)
+class Provenance:
+    """Paths start from the experiment file, so that a moved project keeps its results."""
+
+    command: str
+    subjects: list[str]
+    options: dict[str, Any]
+    sources: dict[str, str]
+    needs: list[str]
+    versions: dict[str, str] = field(default_factory=lambda: tool_versions())
+
+    def key(self, *ignored: str) -> str:
+        """Equal keys mean equal results, but for the ``ignored`` options."""
+        options = {name: value for name, value in self.options.items() if name not in ignored}
+        tools = [self.versions[name] for name in _TOOLS]
+        return digest(self.command, self.subjects, options, self.sources, self.needs, tools)
+
+
+@cache
+def tool_versions() -> dict[str, str]:
+    def installed(name: str) -> str:
+        try:
+            return version(name)
+        except PackageNotFoundError:
+            return "absent"
+
+    return {name: installed(name) for name in _TOOLS} | {"python": platform.python_version()}
+
+
+def provenance_of(run: Run, home: Path, memo: dict[str, list[Path]] | None = None) -> Provenance:
+    """Raises ``InputError`` for a faulty design or a missing file.
+
+    ``memo`` saves reading a design again for each run of a sweep.
+    """
+    products = {str(other.options.out): f"@{other.id}" for other in run.needs}
+
+    def portable(value: Any) -> Any:
+        if isinstance(value, list):
+            return list(map(portable, value))
+        if not isinstance(value, str) or value in products:
+            return products.get(value, value) if isinstance(value, str) else value
+        return _relative(Path(value), home) if os.sep in value else value
+
+    memo = {} if memo is None else memo
+    subjects = [subject for subject in run.subjects if subject not in products]
+    files = list(_option_files(run, products))
+    for subject in subjects:
+        key = digest(run.command, subject, *map(run.settings.get, ("parameters", "target")))
+        if key not in memo:
+            memo[key] = list(_subject_files(run, subject))
+        files += memo[key]
+    options = {
+        name: Path(value).name if name in WRITTEN and value else portable(value)
+        for name, value in run.settings.items()
+        if name != "out" or value != str(run.folder)
+    }
+    sources = dict(sorted((_relative(path, home), _hash(path)) for path in files))
+    needs = [provenance_of(other, home, memo).key() for other in run.needs]
+    return Provenance(run.command, portable(run.subjects), options, sources, needs)
+
+
+def names_design(command: str, subject: str) -> bool:
+    kinds = subjects_of(load_command(command))
+    return kinds == ("DESIGN",) or subject.endswith(".toml") or subject in builtin_designs()
+
+
+def _subject_files(run: Run, subject: str) -> Iterator[Path]:
+    options = run.options if isinstance(run.options, DesignOptions) else None
+    if options and names_design(run.command, subject):
+        yield from _design_files(load_design(subject), options)
+    elif options and run.command == "calibrate":
+        yield Path(subject)
+        for design in {row.design for row in read_measurements(Path(subject))}:
+            yield from _design_files(load_design(design), options)
+    else:
+        yield from _stored_files(Path(subject))
+
+
+def _stored_files(path: Path) -> list[Path]:
+    """A file with those that go with it, such as traces.groups.npy; a folder; or a pattern."""
+    if os.path.isdir(path):
+        return [file for file in path.rglob("*") if file.is_file()]
+    if os.path.exists(path):
+        beside = path.parent.glob(f"{glob.escape(path.stem)}.*.*")
+        return [path, *(file for file in beside if file.is_file())]
+    if matches := glob.glob(str(path)):
+        return list(map(Path, matches))
+    raise InputError(f"{path}: no such file (paths start from the experiment file)")
+
+
+def _design_files(design: Design, options: DesignOptions) -> Iterator[Path]:
+    yield design.path
+    yield from Stage(sources_of(design, options)).origins.values()
+    yield from map(Path, filter(os.path.isfile, design.sources))
+    yield from filter(None, (design.sdf, design.spef))
+    for function in (design.model, design.script and design.script.function):
+        if function and (path := file_named(function, design.path.parent)):
+            yield from python_files(path)
+    if not options.target:
+        yield from _target_files(design.target)
+
+
+def python_files(path: Path) -> list[Path]:
+    """A Python file, and the modules beside it that it may import, directly or not."""
+    found = [path]
+    for file in found:
+        text = file.read_bytes()
+        imports = b" ".join(line for line in text.splitlines() if b"import" in line)
+        names = set(imports.replace(b".", b" ").replace(b",", b" ").split())
+        beside = sorted(path.parent.glob("*.py"))
+        found += [it for it in beside if os.fsencode(it.stem) in names and it not in found]
+    return found
+
+
+def _target_files(targets: tuple[str, ...]) -> Iterator[Path]:
+    for target in targets:
+        if is_library_file(target):
+            yield Path(target)
+            if target.lower().endswith(".toml"):
+                yield from _target_files(read_calibration(Path(target)).base)
+        elif target not in target_names():
+            hint = suggestion(target, target_names(), "built-in targets")
+            raise InputError(f"unknown target {target!r}; {hint}")
+
+
+def _option_files(run: Run, products: dict[str, str]) -> Iterator[Path]:
+    for name, value in run.options:
+        if name == "target":
+            yield from _target_files(tuple(target for target in value if target not in products))
+        elif name in WRITTEN or str(value) in products:
+            continue
+        elif isinstance(value, Path):
+            yield from _stored_files(value)
+        elif isinstance(value, str) and (path := file_named(value)):
+            yield from python_files(path) if path.suffix == ".py" else [path]
+
+
+def _relative(path: Path, home: Path) -> str:
+    path = path.resolve()
+    if path.is_relative_to(HDL):
+        return f"togglescope:{path.relative_to(HDL.parent)}"
+    return os.path.relpath(path, home.resolve())
+
+
+def _hash(path: Path) -> str:
+    try:
+        status = path.stat()
+        return _sha256(path, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from None
+
+
+@lru_cache(1 << 16)
+def _sha256(path: Path, *_state: int) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
