@@ -1,5 +1,7 @@
 """Streaming Pearson correlation between traces and what each key guess predicts."""
 
+from collections.abc import Callable, Iterator
+
 import numpy as np
 from numba import njit
 from numpy.typing import ArrayLike, NDArray
@@ -16,32 +18,13 @@ _ROWS = 32  # with _TILE, a patch of traces that stays in the first-level cache
 @njit(cache=True, nogil=True)
 def _walsh(rows: Floats) -> None:
     """The Walsh-Hadamard transform down the first axis, in place."""
-    span = 1
-    while span < len(rows):
-        for low in range(len(rows)):
-            if not low & span:
-                a, b = rows[low], rows[low + span]
-                for j in range(len(a)):
-                    a[j], b[j] = a[j] + b[j], a[j] - b[j]
+    flat, span = rows.reshape(-1), rows.shape[1]
+    while span < len(flat):
+        for low in range(0, len(flat), 2 * span):
+            a, b = flat[low : low + span], flat[low + span : low + 2 * span]
+            for j in range(span):
+                a[j], b[j] = a[j] + b[j], a[j] - b[j]
         span *= 2
-
-
-@njit(cache=True, nogil=True)
-def _xor_convolve(sums: Floats, spectrum: Floats) -> Floats:
-    """Σ over v of leakage[v ^ guess] · sums[v], for every guess, in n log n steps."""
-    result = np.empty_like(sums)
-    for start in range(0, sums.shape[1], _TILE):
-        tile = sums[:, start : start + _TILE].copy()
-        _walsh(tile)
-        for row in range(len(tile)):
-            for j in range(tile.shape[1]):
-                tile[row, j] *= spectrum[row]
-        _walsh(tile)
-        for row in range(len(tile)):
-            target = result[row, start:]
-            for j in range(tile.shape[1]):
-                target[j] = tile[row, j]
-    return result
 
 
 @njit(cache=True, nogil=True)
@@ -70,13 +53,26 @@ def _reciprocal_root(variance: Floats) -> Floats:
     return np.divide(1, np.sqrt(variance), out=np.zeros_like(variance), where=variance > 0)
 
 
-def _pearson(totals: TraceTotals, products: Floats, first: Floats, second: Floats) -> Floats:
-    """From Σh·(x − origin), which is overwritten, Σh and Σh². Constants correlate with nothing."""
+@njit(cache=True, nogil=True)
+def _normalise(tile: Floats, first: Floats, scale: Floats, offset: Floats, spread: Floats) -> None:
+    for guess in range(len(tile)):
+        row, total, factor = tile[guess], first[guess], scale[guess]
+        for j in range(len(row)):
+            row[j] = min(max((row[j] - total * offset[j]) * factor * spread[j], -1.0), 1.0)
+
+
+def _pearson(
+    totals: TraceTotals, products: Callable[[slice], Floats], first: Floats, second: Floats
+) -> Iterator[Floats]:
+    """From Σh·(x − origin), Σh and Σh², a few samples at a time. Constants give zero."""
     count = max(totals.traces, 1)
-    products -= first[:, None] * totals.offset
-    products *= _reciprocal_root(variance_of(first / count, second / count))[:, None] / count
-    products *= _reciprocal_root(totals.variance)
-    return np.clip(products, -1, 1, out=products)
+    scale = _reciprocal_root(variance_of(first / count, second / count)) / count
+    offset, spread = totals.offset, _reciprocal_root(totals.variance)
+    for start in range(0, totals.samples, _TILE):
+        samples = slice(start, start + _TILE)
+        tile = products(samples)
+        _normalise(tile, first, scale, offset[samples], spread[samples])
+        yield tile
 
 
 class XorCorrelation(ClassSums):
@@ -85,18 +81,25 @@ class XorCorrelation(ClassSums):
     def __init__(self, samples: int, parts: int, leakage: ArrayLike) -> None:
         table = np.asarray(leakage, np.float64)
         super().__init__(samples, parts, len(table))
-        self._leakage = table - table[0]
-        spectrum = self._leakage[:, None] / len(table)
-        _walsh(spectrum)
-        self._spectrum = spectrum.ravel()
+        table = table - table[0]
+        # A sum over v of f[v ^ guess] · g[v] is a product of Walsh spectra.
+        self._spectra = np.stack([table, table * table], axis=1) / len(table)
+        _walsh(self._spectra)
 
-    def correlations(self, part: int) -> Floats:
-        """Shape ``(guesses, samples)``."""
-        values = np.arange(len(self._leakage))
-        predicted = self._leakage[values[:, None] ^ values]
-        weighted = predicted * self.counts[part][:, None]
-        products = _xor_convolve(self.sums[part], self._spectrum)
-        return _pearson(self, products, weighted.sum(axis=0), (weighted * predicted).sum(axis=0))
+    @staticmethod
+    def _convolve(rows: Floats, spectrum: Floats) -> Floats:
+        result = rows.copy()
+        _walsh(result)
+        result *= spectrum
+        _walsh(result)
+        return result
+
+    def correlations(self, part: int) -> Iterator[Floats]:
+        """Consecutive tiles of shape ``(guesses, samples)``."""
+        counts = np.stack([self.counts[part]] * 2, axis=1).astype(np.float64)
+        first, second = self._convolve(counts, self._spectra).T.copy()
+        sums, spectrum = self.sums[part], self._spectra[:, :1]
+        return _pearson(self, lambda tile: self._convolve(sums[:, tile], spectrum), first, second)
 
 
 class Correlation(TraceTotals):
@@ -128,6 +131,9 @@ class Correlation(TraceTotals):
             self._first[part] += rows.sum(axis=1)
             self._second[part] += (rows * rows).sum(axis=1)
 
-    def correlations(self, part: int) -> Floats:
-        """Shape ``(guesses, samples)``."""
-        return _pearson(self, self._products[part].copy(), self._first[part], self._second[part])
+    def correlations(self, part: int) -> Iterator[Floats]:
+        """Consecutive tiles of shape ``(guesses, samples)``."""
+        sums = self._products[part]
+        return _pearson(
+            self, lambda tile: sums[:, tile].copy(), self._first[part], self._second[part]
+        )

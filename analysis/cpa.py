@@ -1,6 +1,6 @@
 """Correlation power analysis (Brier, Clavier and Olivier, CHES 2004) as the traces grow."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from statistics import NormalDist
 
@@ -131,7 +131,7 @@ class Cpa:
             begin = rows.stop
             if self.traces == look:
                 self._history[look] = np.array(
-                    [_peaks(self.correlations(part))[0] for part in range(self._parts)]
+                    [_peaks(self._tiles(part))[0] for part in range(self._parts)]
                 )
 
     def _sums_for(self, parts: int) -> Correlation | XorCorrelation:
@@ -145,6 +145,9 @@ class Cpa:
 
     def correlations(self, part: int) -> Floats:
         """Pearson's r for one part of the key, shape ``(guesses, samples)``."""
+        return np.hstack(list(self._tiles(part)))
+
+    def _tiles(self, part: int) -> Iterator[Floats]:
         if self._sums is None or self.traces < MIN_TRACES:
             raise TraceError(f"CPA needs at least {MIN_TRACES} traces, got {self.traces}")
         return self._sums.correlations(part)
@@ -153,14 +156,15 @@ class Cpa:
         """Where ``key`` gives the right guess per part, its correlation over time is kept."""
         peaks, positions, envelope, curve = [], [], [], []
         for part in range(max(self._parts, 1)):
-            r = self.correlations(part)
-            peak, position = _peaks(r)
+            tiles = list(self._tiles(part))
+            peak, position = _peaks(tiles)
             peaks.append(peak)
             positions.append(position)
             if key is not None:
-                curve.append(r[key[part]].copy())
-                r[key[part]] = 0
-            envelope.append(abs(r).max(axis=0))
+                curve.append(np.hstack([tile[key[part]] for tile in tiles]))
+                for tile in tiles:
+                    tile[key[part]] = 0
+            envelope.append(np.hstack([abs(tile).max(axis=0) for tile in tiles]))
         history = {**self._history, self.traces: np.array(peaks)}
         return CpaResult(
             tuple(history),
@@ -171,6 +175,13 @@ class Cpa:
         )
 
 
-def _peaks(r: Floats) -> tuple[Floats, NDArray[np.intp]]:
-    positions = abs(r).argmax(axis=1)
-    return r[np.arange(len(r)), positions], positions
+def _peaks(tiles: Iterable[Floats]) -> tuple[Floats, NDArray[np.intp]]:
+    """Per guess, the correlation of largest size, and its sample."""
+    peaks, positions, start = [], [], 0
+    for tile in tiles:
+        columns = abs(tile).argmax(axis=1)
+        peaks.append(tile[np.arange(len(tile)), columns])
+        positions.append(start + columns)
+        start += tile.shape[1]
+    best = abs(np.array(peaks)).argmax(axis=0), np.arange(len(peaks[0]))
+    return np.array(peaks)[best], np.array(positions)[best]

@@ -9,12 +9,14 @@ from numpy.typing import ArrayLike, NDArray
 
 from .batches import as_traces, group_rows, require_finite
 from .errors import TraceError
+from .prefetch import CACHE_LINE, prefetch
 from .welch import Floats, Test, mean_test, moment_test
 
 MAX_ORDER = 3
 _TILE = 512  # samples whose running sums stay in the first-level cache
+_AHEAD = 8  # rows; a group's rows lie scattered, so the CPU must be told of them
 _RUN = 4096  # traces summed about one origin; it bounds the cancellation in centring
-_STRIPE = 8192  # samples tested at a time, which bounds the temporary arrays
+_STRIPE = 2048  # samples tested at a time, which bounds the temporary arrays
 _BINOMIAL = np.array(
     [
         [1, 0, 0, 0, 0, 0, 0],
@@ -45,6 +47,10 @@ def _power_sums(traces: NDArray, rows: NDArray, origin: Floats, sums: Floats) ->
         tile = np.zeros(6 * _TILE)
         centre = origin[start:stop]
         for k in range(0, len(padded), 4):
+            for ahead in padded[k + _AHEAD : k + _AHEAD + 4]:
+                address = traces.ctypes.data + ahead * traces.strides[0]
+                for byte in range(start * traces.itemsize, stop * traces.itemsize, CACHE_LINE):
+                    prefetch(np.uintp(address) + np.uintp(byte))
             row_a, row_b = traces[padded[k], start:stop], traces[padded[k + 1], start:stop]
             row_c, row_d = traces[padded[k + 2], start:stop], traces[padded[k + 3], start:stop]
             for j in range(len(centre)):

@@ -31,6 +31,12 @@ def is_number(cell: str) -> bool:
     return bool(_NUMBER.fullmatch(text) or _SPECIAL.fullmatch(text))
 
 
+def is_time(heading: str) -> bool:
+    return bool(
+        re.fullmatch(r"(time|t|x|x-axis|seconds?|sample|sequence)\s*([(\[].*)?", heading, re.I)
+    )
+
+
 def unit_in(heading: str) -> tuple[float, str]:
     """The factor to the base unit, and that unit, for ``(mV)``, ``CH1 [mV]`` or ``mV``."""
     match = re.search(rf"(?:^|[(\[/]\s*){_UNIT}\s*[)\]]?$", heading)

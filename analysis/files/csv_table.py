@@ -8,16 +8,15 @@ from pathlib import Path
 import numpy as np
 
 from ..errors import TraceError
-from .cells import CellFile, Row, is_number, unit_in
+from .cells import CellFile, Row, is_number, is_time, unit_in
 from .rows import RawRows, Rows, Transposed, scratch_file
 from .text import group_of, hex_bytes, stack_bytes
 from .trace_set import Sampling, TraceSet, canonical
 
-_TIME = re.compile(r"(time|t|x|x-axis|seconds?|sample|sequence)\s*([(\[].*)?", re.I)
 _COUNTER = re.compile(
     r"|#|index|idx|id|no\.?|nr\.?|row|trace[ _]?(id|no|number|index)?|unnamed: 0", re.I
 )
-_HEX_FIELDS = ("plaintext", "ciphertext", "key")
+_FIELDS = ("groups", "labels", "plaintext", "ciphertext", "key")
 
 
 def _numeric_share(cells: list[str]) -> float:
@@ -26,14 +25,16 @@ def _numeric_share(cells: list[str]) -> float:
 
 
 def _is_comment(cells: list[str]) -> bool:
-    return cells[0].startswith(("#", "//", "%"))
+    spreadsheet_error = re.fullmatch(r"#(N/A|NV|[A-Z/0]+[!?]|#+)", cells[0]) and len(cells) > 1
+    return cells[0].startswith(("#", "//", "%")) and not spreadsheet_error
 
 
 def _counts_columns(cells: list[str]) -> bool:
-    """Whether this is the header that pandas gives unnamed columns: 0, 1, 2 and so on."""
+    """Whether this header numbers its columns, as pandas does. A short 1, 2, 3 may be a trace."""
     numbers = [cell for cell in cells if is_number(cell)]
-    return len(numbers) > 2 and any(
-        numbers == [str(first + index) for index in range(len(numbers))] for first in (0, 1)
+    return any(
+        len(numbers) >= fewest and numbers == [str(first + index) for index in range(len(numbers))]
+        for first, fewest in ((0, 3), (1, 8))
     )
 
 
@@ -48,27 +49,31 @@ def _preamble(head: list[Row]) -> tuple[int, list[list[str]]]:
     headings: list[list[str]] = []
     for index, (_, cells) in enumerate(head):
         own = _numeric_share(cells)
-        named = any(canonical(cell) in ("groups", "labels", *_HEX_FIELDS) for cell in cells)
+        named = len(cells) > 2 and any(canonical(cell) in _FIELDS for cell in cells)
         titled = len(cells) < width and not is_number(cells[0]) and own <= 0.5
         numbered = not headings and _counts_columns(cells)
         if not (own < share / 2 or named or titled or numbered or _is_comment(cells)):
             return index, headings
+        if named:
+            headings, width = [], len(cells)
         if len(cells) == width:
             headings.append([cells[0].lstrip("#% "), *cells[1:]])
     return len(head), headings
 
 
-def _roles(headings: list[list[str]], width: int) -> dict[int, str]:
-    """The columns that are not samples."""
+def _roles(headings: list[list[str]], width: int, body: list[Row]) -> dict[int, str]:
+    """The columns that are not samples. ``body`` is the first rows of data."""
     roles = {}
     for column in range(width):
         names = [canonical(row[column]) for row in headings]
-        field = next((name for name in names if name in ("groups", "labels", *_HEX_FIELDS)), None)
+        field = next((name for name in names if name in _FIELDS), None)
         if field:
             roles[column] = "groups" if field == "labels" else field
+        elif headings and not any(is_number(row[column]) for _, row in body if column < len(row)):
+            roles[column] = "text"
     if headings and 0 not in roles and all(_COUNTER.fullmatch(row[0]) for row in headings):
         roles[0] = "counter"
-    elif not roles and any(_TIME.fullmatch(row[0]) for row in headings):
+    elif not roles and any(is_time(row[0]) for row in headings):
         roles[0] = "time"
     return roles
 
@@ -92,7 +97,7 @@ def read_table(path: Path, stack: ExitStack) -> TraceSet:
         raise TraceError(f"{path} holds no rows of numbers, and is in no other format that is read")
     first_line, first = table.head[skipped]
     width = len(headings[0]) if headings else len(first)
-    roles = _roles(headings, width)
+    roles = _roles(headings, width, table.head[skipped:])
     columns = [column for column in range(width) if column not in roles]
     units = [
         next((unit for row in headings if (unit := unit_in(row[column]))[1]), (1.0, ""))
@@ -100,8 +105,9 @@ def read_table(path: Path, stack: ExitStack) -> TraceSet:
     ]
     factors = np.array([factor for factor, _ in units])
     values: dict[int, list[tuple[int, bytes]]] = {
-        column: [] for column, role in roles.items() if role not in ("counter", "time")
+        column: [] for column, role in roles.items() if role in _FIELDS
     }
+    needed = max([*columns, *values], default=0) + 1
     spool = scratch_file(stack)
     count, remarks, footer = 0, [], None
     for line, cells in table.rows:
@@ -110,13 +116,13 @@ def read_table(path: Path, stack: ExitStack) -> TraceSet:
         if _is_comment(cells):
             remarks.append(line)
             continue
-        if len(cells) < width and not _numeric_share(cells[:1]) and _numeric_share(cells) <= 0.5:
+        if len(cells) < needed and not _numeric_share(cells[:1]) and _numeric_share(cells) <= 0.5:
             remarks.append(line)
             footer = footer or line
             continue
         if footer:
             raise TraceError(f"{path}:{footer}: text among the traces; remove that line")
-        if len(cells) != width:
+        if not needed <= len(cells) <= width:
             raise TraceError(
                 f"{path}:{line}: the rows differ in length: this one has {len(cells)} cells and "
                 f"{'the header' if headings else f'line {first_line}'} has {width}; "
@@ -129,6 +135,8 @@ def read_table(path: Path, stack: ExitStack) -> TraceSet:
         count += 1
 
     notes = [f"the data starts at line {first_line}"] if skipped else []
+    if texts := [headings[0][column] for column, role in roles.items() if role == "text"]:
+        notes.append(f"columns without numbers are skipped: {', '.join(texts)[:200]}")
     if remarks:
         notes.append(f"{len(remarks)} lines of text are skipped, the first at line {remarks[0]}")
     rows: Rows = RawRows(spool, str(path), 0, (count, len(columns)), np.dtype(np.float64))

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import TraceError
-from .cells import CellFile, is_number, unit_in
+from .cells import CellFile, Row, is_number, is_time, unit_in
 from .rows import RaggedRows, Rows, scratch_file
 from .text import open_column_file
 from .trace_set import Sampling, TraceSet, canonical, is_known
@@ -36,18 +36,43 @@ def exports_in(folder: Path) -> list[Path]:
     return sorted((path for path in files if path.suffix.lower() == suffix), key=natural)
 
 
-def _channel_column(path: Path, headings: list[list[str]], width: int, channel: str | None) -> int:
-    if width == 1 or (channel is None and width == 2):
-        return width - 1
-    for names in headings:
-        for column, name in enumerate(names[1:width], 1):
-            if channel and name.lower() == channel.lower():
-                return column
-    if channel and re.fullmatch("[0-9]{1,6}", channel) and 0 < int(channel) < width:
-        return int(channel)
-    named = f" ({', '.join(headings[0][1:width])})" if headings else ""
+def _data_rows(path: Path, rows: list[Row]) -> tuple[list[list[str]], list[Row]]:
+    """The rows that name the columns, and the rows of samples."""
+    numeric = [index for index, (_, cells) in enumerate(rows) if cells and is_number(cells[0])]
+    if not numeric:
+        raise TraceError(f"{path} holds no rows of numbers; move it out of the folder")
+    # A preamble may hold lone numbers, so the data starts at the first row as wide as its middle.
+    width = len(rows[numeric[len(numeric) // 2]][1])
+    start = next(index for index in numeric if len(rows[index][1]) >= min(width, 2))
+    # Below the heading, and after the last good row, a damaged time must not cost a sample.
+    timed = [index for index in range(start) if any(map(is_time, rows[index][1]))]
+    if timed and len(rows[timed[-1]][1]) == width:
+        below = range(timed[-1] + 1, start + 1)
+        start = next(index for index in below if any(map(is_number, rows[index][1])))
+    stop = numeric[-1] + 1
+    while stop < len(rows) and len(rows[stop][1]) == width and is_number(rows[stop][1][-1]):
+        stop += 1
+    headings = [cells for _, cells in rows[max(0, start - 2) : start] if len(cells) >= width]
+    return headings, rows[start:stop]
+
+
+def _channel_column(
+    path: Path, headings: list[list[str]], row: list[str], channel: str | None
+) -> int:
+    """``row`` is a row of samples. With no heading to say so, the first of several is the time."""
+    times = [c for names in headings for c, name in enumerate(names[: len(row)]) if is_time(name)]
+    time = times[0] if times else 0 if len(row) > 1 else None
+    columns = [column for column, cell in enumerate(row) if column != time and is_number(cell)]
+    if not columns:
+        raise TraceError(f"{path} has a time column and no samples beside it")
+    if channel is None and len(columns) == 1:
+        return columns[0]
+    for number, column in enumerate(columns, 1):
+        if channel and channel.lower() in (str(number), *(n[column].lower() for n in headings)):
+            return column
+    named = f" ({', '.join(headings[0][column] for column in columns)})" if headings else ""
     raise TraceError(
-        f"{path} has {width - 1} channels{named}; "
+        f"{path} has {len(columns)} channels{named}; "
         "choose one with --channel, by its name or counting from 1"
     )
 
@@ -58,19 +83,14 @@ def read_waveform(path: Path, channel: str | None) -> tuple[NDArray[np.float64],
     last = file.head[-1][1] if file.head else []
     beside = len(last) > _TEKTRONIX_SETTINGS + 1 and not is_number(last[0]) and is_number(last[-1])
     rows = [(line, cells[_TEKTRONIX_SETTINGS:] if beside else cells) for line, cells in file.rows]
-    numeric = [index for index, (_, cells) in enumerate(rows) if cells and is_number(cells[0])]
-    if not numeric:
-        raise TraceError(f"{path} holds no rows of numbers; move it out of the folder")
-    # A preamble may hold lone numbers, so the data starts at the first row as wide as its middle.
-    width = len(rows[numeric[len(numeric) // 2]][1])
-    start = next(index for index in numeric if len(rows[index][1]) >= min(width, 2))
-    headings = [cells for _, cells in rows[max(0, start - 2) : start] if len(cells) >= width]
-    column = _channel_column(path, headings, width, channel)
-    data = rows[start : numeric[-1] + 1]
+    headings, data = _data_rows(path, rows)
+    typical = max((cells for _, cells in data[len(data) // 2 :][:3]), key=len)
+    headings = [names for names in headings if len(names) >= len(typical)]
+    column = _channel_column(path, headings, typical, channel)
     for line, cells in data:
-        if len(cells) != width:
+        if not column < len(cells) <= max(map(len, [typical, *headings])):
             raise TraceError(
-                f"{path}:{line}: {len(cells)} cells where the other rows have {width}; "
+                f"{path}:{line}: {len(cells)} cells where the other rows have {len(typical)}; "
                 "is the file truncated?"
             )
     try:

@@ -5,6 +5,7 @@ import io
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -45,22 +46,33 @@ def group_of(text: str) -> int | None:
     word = text.strip().lower()
     if word in GROUP_WORDS:
         return GROUP_WORDS[word]
-    return int(word[0]) if re.fullmatch(r"[01][.,]0*(e[+-]?0+)?", word) else None
+    return int(word[0]) if re.fullmatch(r"[01]([.,]0*)?(e[+-]?0+)?", word) else None
+
+
+def _words(line: str) -> list[str]:
+    return re.findall(r"[^\s,;\"'\[\]]+", line.partition("#")[0])
+
+
+def _is_numbered(path: Path) -> bool:
+    """Whether a column of row numbers comes first, as pandas writes it."""
+    rows = [_words(line[:200]) for _, line in islice(lines_of(path), 5)][-3:]
+    firsts = [int(row[0]) for row in rows if len(row) == 2 and re.fullmatch("[0-9]{1,3}", row[0])]
+    return len(firsts) == 3 and firsts[0] + 2 == firsts[1] + 1 == firsts[2]
 
 
 def read_labels(path: Path) -> NDArray[np.uint8]:
     """Group labels with any separators or none, below an optional heading."""
-    labels = bytearray()
+    labels, numbered = bytearray(), _is_numbered(path)
     for number, line in lines_of(path):
         text = line.partition("#")[0].strip()
         if re.fullmatch("[01]*", text):
             labels += bytes(character == "1" for character in text)
             continue
-        words = re.findall(r"[^\s,;\"'\[\]]+", text)
+        words = _words(text)[numbered:]
         values = [group_of(word) for word in words]
         if None not in values:
             labels += bytes(value == 1 for value in values)
-        elif labels or not re.search("[a-zA-Z]{2}", text):
+        elif labels or words[0].isdigit() or not re.search("[a-zA-Z]{2}", text):
             raise TraceError(
                 f"{path}:{number}: {words[values.index(None)][:40]!r} is not a group label; "
                 "write one label per trace, 0 for fixed and 1 for random"

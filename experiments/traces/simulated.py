@@ -80,11 +80,6 @@ class SimulatedSource(Source):
             spread=options.spread,
         )
         simulator = acquisition.simulator
-        if simulator.settle_time > simulator.period and not options.chip:
-            raise InputError(
-                f"--freq is too fast for {design.name}; "
-                f"use {1e-6 / simulator.settle_time:.4g}MHz or less"
-            )
         self.name, self.traces, self.samples = design.name, options.traces, acquisition.samples
         self.threads, self.notes = options.threads, list(bench.notes)
         per_cycle = acquisition.samples_per_cycle
