@@ -103,9 +103,9 @@ def _build(
     if library.kind == "fpga" and has_logic(design):
         from . import fpga
 
-        design = elaborate(
-            stage, fpga.synthesis_commands(library, "{top}", keep, optimize), yosys, library
-        )
+        commands = fpga.synthesis_commands(library, "{top}", keep, optimize)
+        rtl, design = design, elaborate(stage, commands, yosys, library)
+        fpga.label_cells(rtl.modules, design.modules)
     reader = modules.DesignReader(design, stage.origins, GivenCells(design, library, has_target))
     circuit = flatten(reader)
     notes += simplify(circuit, keep)

@@ -30,8 +30,8 @@ class Resources:
 def luts_of(library: Library, kind: CellType) -> int:
     """How many LUTs a primitive occupies. A four-input LUT stores 16 bits for one reader."""
     logic = default_logic(kind.name)
-    if logic.resource == "ram" and DEVICES[library.name].lut_inputs == 4:
-        return len(kind.states) // 16 * len(kind.outputs)
+    if logic.resource in ("ram", "shift") and DEVICES[library.name].lut_inputs == 4:
+        return len(kind.states) // 16 * (2 if "X1D" in kind.name else 1)
     return logic.luts
 
 

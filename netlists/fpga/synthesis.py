@@ -3,6 +3,9 @@
 from ..cells import Library
 from .devices import DEVICES
 
+# The flow leaves these out for the older families, whose LUTs can shift all the same.
+_SHIFT_REGISTERS = ("xilinx_srl -fixed -minlen 3", "techmap -map +/xilinx/cells_map.v", "clean")
+
 
 def synthesis_commands(library: Library, top: str, keep: bool, optimize: str = "area") -> list[str]:
     """Commands that map an elaborated design to primitives. With ``keep``, modules stay apart."""
@@ -20,5 +23,6 @@ def synthesis_commands(library: Library, top: str, keep: bool, optimize: str = "
         # Yosys would give a register with no initial value whichever suits it.
         "setundef -zero -init t:$mem* %n",
         f"synth_xilinx {flags}{'' if keep else ' -flatten'} -run prepare:check",
+        *(_SHIFT_REGISTERS if device.lut_inputs == 4 else ()),
         "blackbox =A:whitebox",
     ]

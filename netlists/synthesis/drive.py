@@ -9,9 +9,9 @@ from ..netlist import HIGH
 from .catalog import INVERTER, WIRE, Catalog
 from .circuit import Circuit, cell_rows
 
-MAX_FAN_OUT = {"area": 16, "speed": 8}
-_AREA_WEIGHT = 0.1
-"""Twice the area has to save 7% of the delay."""
+MAX_FAN_OUT = {"area": 16, "speed": 12}
+_AREA_WEIGHT = 0.3
+"""Twice the area has to save a fifth of the delay."""
 
 
 def _clock_nets(circuit: Circuit) -> NDArray[np.bool_]:

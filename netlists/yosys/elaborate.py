@@ -27,6 +27,8 @@ _MULTIPLY = (
     '(* techmap_wrap = "alumacc; maccmap", techmap_celltype = "$mul $macc $macc_v2" *) '
     "module _80_multiply; endmodule"
 )
+# read_verilog assigns to a temporary where a concatenation on the left has a variable index.
+_MISREAD = "select -assert-none w:$0$shiftx$*"
 _KEEP_ATTRIBUTES = ("KEEP", "dont_touch", "DONT_TOUCH", "syn_keep", "syn_preserve", "preserve")
 
 
@@ -141,7 +143,7 @@ def _readings(
     hierarchy = hierarchy_commands(top, parameters)
     names = " ".join(["defines.vh", *files])
     verilog, yosys_sv = (
-        [*netlists, f"read_verilog -defer -nooverwrite -icells {mode}{names}", *hierarchy]
+        [*netlists, f"read_verilog -defer -nooverwrite -icells {mode}{names}", *hierarchy, _MISREAD]
         for mode in ("", "-sv ")
     )
     options = (

@@ -24,7 +24,11 @@ def failure(log: str, errors: str, stage: Stage, folder: Path) -> Exception:
         last = (text.strip() or "it gave no reason").splitlines()[-1]
         return NoVerdictError(f"Yosys failed: {stage.restore(last)[:300]}")
     where, cause = match[1], re.sub(r"`\\?([^']*)'", r"'\1'", match[2]).strip()
-    if "selection is not empty" in cause:
+    if "selection is not empty" in cause and "$shiftx" in cause:
+        place = _PLACE.search(text, match.end())
+        where = place[0] if place else None
+        cause = "Yosys misreads a variable index in an assigned concatenation; assign each part"
+    elif "selection is not empty" in cause:
         return InputError(stage.restore(_oversized_memory(folder)))
     if "read_slang" in cause:
         cause = "this Yosys cannot read SystemVerilog; leave out --yosys to use the bundled one"

@@ -142,7 +142,7 @@ WIDE = """module top(input clk, s, input [299:0] d, output reg [299:0] q);
 endmodule"""
 
 
-@pytest.mark.parametrize(("optimize", "limit"), [("area", 16), ("speed", 8)])
+@pytest.mark.parametrize(("optimize", "limit"), [("area", 16), ("speed", 12)])
 def test_data_nets_get_buffers_and_the_clock_does_not(optimize, limit):
     netlist = build(WIDE, optimize=optimize)
     fan_out = np.bincount(netlist.pin_net[~netlist.pin_is_output])
@@ -169,6 +169,15 @@ def test_parameters_of_every_kind():
     for name in ("design.v", "design.sv"):
         bits = build(text, name, parameters=values).ports["y"].nets
         assert sum(bit << k for k, bit in enumerate(bits)) == 0x780_0000_0001
+
+
+def test_what_yosyss_own_front_end_gets_wrong_goes_to_slang():
+    netlist = build("""module top(input clk, a, input [3:0] w, output reg [1:0] d, output reg [7:0] y);
+      always @(posedge clk) {d, y[4*a +: 4]} <= {2'd1, w};
+    endmodule""")
+    inputs, outputs = run_engine(netlist, 30)
+    for row, result in zip(inputs, outputs[1:], strict=False):
+        assert (result[:4] if row[-1] == "1" else result[4:8], result[8:]) == (row[:4], "01")
 
 
 def test_systemverilog_in_a_file_named_v():

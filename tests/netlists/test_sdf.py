@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from benchmarks.vendor_models import compare_core
 from tests.netlists.oracles import DESIGNS, build, clock_of, random_stimulus, run
 from tests.support import OSU018
 from togglescope.models.electrical import analyze
@@ -109,3 +110,11 @@ def test_with_openstas_delays_every_toggle_equals_icarus(design):
     for trace, theirs in enumerate(toggles_in_icarus(simulator, stimulus, range(3), Path())):
         assert len(theirs) > 100
         assert sorted(toggles_in_engine(simulator, stimulus, trace)) == sorted(theirs)
+
+
+@pytest.mark.needs("sta", "osu018", "iverilog")
+def test_settled_values_equal_the_vendors_models_and_toggles_come_close():
+    result = compare_core("present80", Path())
+    assert result.settled_differing == 0 < result.settled
+    error = abs(result.toggles - result.icarus_toggles)
+    assert error < (result.icarus_toggles - result.glitch_free_toggles) / 2
