@@ -24,16 +24,11 @@ def cone_graph(subject: Subject, suspect: Suspect) -> "nx.DiGraph":
 
     logic = subject.logic
     roots = [suspect.node, *(suspect.partner or ())[:1]]
-    # A register is drawn with the logic that fills it.
-    stored = [root for root in roots if root < logic.sources and logic.next[root] >= 0]
     graph = nx.DiGraph()
     graph.add_nodes_from(roots)
-    for node in logic.cones(np.array([*roots, *logic.next[stored]], np.int64)).items.tolist():
+    for node in logic.cones(np.array(roots)).items.tolist():
         if node >= logic.sources:
             graph.add_edges_from((it, node) for it in logic.pins[node - logic.sources] if it > 1)
-    for root in stored:
-        if not (root in graph and nx.has_path(graph, root, _filler(graph, logic.next[root]))):
-            graph.add_edge(int(logic.next[root]), root)
     if len(graph) <= _MOST_NODES:
         return graph
     kept = set(roots)
@@ -44,11 +39,6 @@ def cone_graph(subject: Subject, suspect: Suspect) -> "nx.DiGraph":
             if len(kept) < _MOST_NODES:
                 kept.update(path)
     return graph.subgraph(kept).copy()
-
-
-def _filler(graph: "nx.DiGraph", node: int) -> int:
-    graph.add_node(int(node))
-    return int(node)
 
 
 def draw_cone(subject: Subject, suspect: Suspect, figure: "Figure") -> None:

@@ -11,6 +11,7 @@ from ...analysis.probing.sets import Flags, Ints, Sets, Words
 from ...analysis.probing.unrolling import SECRET
 from ..parallel import ordered_map
 from .budget import Budget, ends_first
+from .parts import Tests, tests_for
 from .placements import Placements
 from .sampling import Effort, compare_groups, plan_effort
 from .subject import Subject
@@ -23,6 +24,7 @@ _UNTESTED, _IN_PARTS, _PROVED, _ENUMERATED, _ELIMINATED, _SAMPLED = range(len(ME
 _WIDEST_ELIMINATION = 2000
 _MOST_LEAKS = 400
 _CHUNK = 512
+_CROSSINGS = 8000
 _LEAST_PROOF_EFFORT = 20_000
 
 
@@ -163,55 +165,36 @@ def _sample(subject: Subject, ledger: _Ledger, budget: Budget, order: int) -> Ef
     indices = ledger.open
     if not len(indices):
         return None
-    sets, traces = ledger.sets.take(indices), subject.options.traces
-    effort = plan_effort(subject, budget, len(sets), traces)
-    parts, owner = _split(subject, sets, effort.widest)
-    first, which = parts.distinct()
-    cover = parts.take(first).covers()
-    tests, test_of = np.unique(cover, return_inverse=True)
-    test_of, owner_of_test = test_of[which], owner[first[tests]]
-    candidates = parts.take(first[tests])
-    chosen = ends_first(effort.costs(candidates), effort.work)
+    sets = ledger.sets.take(indices)
+    tests, effort = _plan_tests(subject, sets, budget)
+    chosen = ends_first(effort.costs(tests.sets), effort.work)
 
     def draw(rows: Ints, count: int, number: int, seed: Sequence[int]) -> tuple[Words, Words]:
         fixed, random = (subject.group_of(number, seed, fixed=it) for it in (True, False))
         return subject.sample(rows, count, fixed), subject.sample(rows, count, random)
 
     label = f"Probing at order {order}"
-    found = compare_groups(subject, candidates.take(chosen), draw, effort, 10 + order, label)
-    reached = np.unique(owner[np.isin(test_of, chosen)])
-    ledger.method[indices[reached]] = np.where(
-        sets.sizes[reached] > effort.widest, _IN_PARTS, _SAMPLED
-    )
-    leaking = indices[owner_of_test[chosen[found.flagged]]]
-    ledger.flagged[leaking], ledger.method[leaking] = True, _SAMPLED
+    found = compare_groups(subject, tests.sets.take(chosen), draw, effort, 10 + order, label)
+    reached, origin = tests.reached(chosen), indices[tests.origin[chosen]]
+    wide = sets.sizes[reached] > effort.widest
+    ledger.method[indices[reached]] = np.where(wide, _IN_PARTS, _SAMPLED)
+    ledger.flagged[origin[found.flagged]], ledger.method[origin[found.flagged]] = True, _SAMPLED
     for position, (witness, score) in found.confirmed.items():
-        index = int(indices[owner_of_test[chosen[position]]])
-        ledger.leaks.setdefault(index, (witness, score, False))
+        ledger.leaks.setdefault(int(origin[position]), (witness, score, False))
     return effort
 
 
-def _split(subject: Subject, sets: Sets, widest: int) -> tuple[Sets, Ints]:
-    """Sets that fit stay whole. Others become overlapping runs of neighbours in their cone:
-    of all their variables, and of the newest alone. Returns the parts and the set of each."""
-    wide = np.repeat(sets.sizes > widest, sets.sizes)
-    born = subject.variables.cycle[sets.items]
-    newest = born == np.repeat(np.maximum.reduceat(born, sets.start[:-1]), sets.sizes)
-    recent = Sets.of_sizes(sets.totals(wide & newest), sets.items[wide & newest])
-    parts, owners = [], []
-    for whole in (sets, recent):
-        spare = np.maximum(whole.sizes - widest, 0)
-        counts = (whole.sizes > 0) * (1 + -(-spare // (widest - widest // 4)))
-        owner = np.repeat(np.arange(len(whole)), counts)
-        number = np.arange(len(owner)) - (np.cumsum(counts) - counts)[owner]
-        begin = whole.start[owner] + number * spare[owner] // np.maximum(counts[owner] - 1, 1)
-        places = begin[:, None] + np.arange(widest)
-        inside = places < whole.start[owner + 1, None]
-        parts.append(Sets.of_sizes(inside.sum(axis=1), whole.items[places[inside]]))
-        owners.append(owner)
-    owner = np.concatenate(owners)
-    order = np.argsort(owner, kind="stable")
-    return Sets.chain(parts).take(order), owner[order]
+def _plan_tests(subject: Subject, sets: Sets, budget: Budget) -> tuple[Tests, Effort]:
+    """More traces allow wider tables, but more parts leave fewer traces for each."""
+    traces, born = subject.options.traces, subject.variables.cycle
+    effort = plan_effort(subject, budget, len(sets), traces)
+    crossed = (2 * sets.sizes // effort.widest) ** 2
+    few = crossed.sum() < _CROSSINGS * budget.effort
+    tests = tests_for(sets, born, effort.widest, crossed=bool(few))
+    revised = plan_effort(subject, budget, len(tests.sets), traces)
+    if revised.widest < effort.widest:
+        tests = tests_for(sets, born, revised.widest, crossed=bool(few))
+    return tests, revised if revised.widest <= effort.widest else effort
 
 
 def _summarise(

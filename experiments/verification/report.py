@@ -15,7 +15,7 @@ from .probing import METHODS, Examination
 from .sampling import FALSE_ALARM
 from .suspects import Suspect, net_name, place_of, to_json
 
-_SUMMARY_SUSPECTS, _DETAILED_SUSPECTS, _NAMED_BITS = 5, 3, 6
+_SUMMARY_SUSPECTS, _DETAILED_SUSPECTS, _DRAWN_CONES, _NAMED_BITS = 5, 3, 2, 6
 _METHOD_WORDS = {
     "proved": "proved",
     "enumerated": "enumerated",
@@ -23,6 +23,13 @@ _METHOD_WORDS = {
     "sampled": "G-tested",
     "in_parts": "too wide, so tested in parts",
     "untested": "beyond the effort",
+}
+_ROLES = {
+    "probe": "the bits meet here",
+    "stores": "holds one of them",
+    "computes": "computes one of them",
+    "enters": "the odd one enters here",
+    "midway": "halfway along their path",
 }
 _REMEDIES = {
     "non_completeness": "Glitches can combine them. Put a register before the point where they "
@@ -79,7 +86,7 @@ def outcome_of(result: Verification) -> Outcome:
         summary.append(Text(data["error"], "warning"))
     if result.suspects:
         summary.append(_suspect_table(data["suspects"][:_SUMMARY_SUSPECTS], "Suspects"))
-        summary.append(Text(_explain(result, result.suspects[0])))
+        summary.append(Text(_explain(result, _probes(result)[0])))
     if design.waivers:
         waivers = [(it.scope, it.reason) for it in design.waivers]
         summary.append(Table(waivers, ("covers", "reason"), "Waivers"))
@@ -88,6 +95,10 @@ def outcome_of(result: Verification) -> Outcome:
     return Outcome(
         f"Verification of {design.name}", data, summary, _details(result, data), exit_code
     )
+
+
+def _probes(result: Verification) -> list[Suspect]:
+    return [suspect for suspect in result.suspects if suspect.role == "probe"]
 
 
 def _verdict(result: Verification, failed: bool, strict: bool) -> str:
@@ -226,10 +237,12 @@ def _notes(result: Verification, unprotected: list[str]) -> list[str]:
 
 
 def _suspect_table(suspects: list[dict[str, Any]], title: str) -> Table:
-    rows = [
-        (it["net"], it["source"], str(it["cycle"]), it["kind"], it["property"]) for it in suspects
-    ]
-    return Table(rows, ("net", "source", "cycle", "kind", "breaks"), title)
+    rows = []
+    for it in suspects:
+        alone = len(it["observed"]) == 1 and it["role"] == "probe"
+        why = "leaks by itself" if alone else _ROLES[it["role"]]
+        rows.append((it["net"], it["source"], str(it["cycle"]), it["kind"], why))
+    return Table(rows, ("net", "source", "cycle", "kind", "why"), title)
 
 
 def _explain(result: Verification, suspect: Suspect) -> str:
@@ -260,14 +273,12 @@ def _details(result: Verification, data: dict[str, Any]) -> list[Block]:
     subject = result.subject
     blocks: list[Block] = []
     for suspect in result.suspects[:_DETAILED_SUSPECTS]:
-        name, source = net_name(subject, suspect.node), place_of(subject, suspect.node)[1]
-        blocks += [Heading(f"Suspect {name}"), Text(_explain(result, suspect))]
-        if source:
-            blocks.append(Excerpt(source))
-        draw = partial(drawing.draw_cone, subject, suspect)
-        blocks.append(
-            Plot(f"The cone of {name}; the bits that leak together are red", draw, (9, 4))
-        )
+        if source := place_of(subject, suspect.node)[1]:
+            blocks.append(Excerpt(source, net_name(subject, suspect.node)))
+    for suspect in _probes(result)[:_DRAWN_CONES]:
+        name, draw = net_name(subject, suspect.node), partial(drawing.draw_cone, subject, suspect)
+        blocks += [Heading(f"The cone of {name}"), Text(_explain(result, suspect))]
+        blocks.append(Plot("The bits that leak together are red; a probe is yellow", draw, (9, 4)))
     if len(result.suspects) > _SUMMARY_SUSPECTS:
         blocks.append(_suspect_table(data["suspects"], "All suspects"))
     sites = np.concatenate([it.leaking for it in (*result.completeness, *result.probing)])

@@ -1,33 +1,45 @@
 """From leaks to the nets and source lines that cause them."""
 
+from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from ...analysis.probing import gtest
-from ...analysis.probing.sets import Ints
 from ..places import short_source
+from .cones import Cone, producer
 from .probing import Leak
 from .subject import Subject
 
 _EARLIEST_LEAKS, _MOST_LEAKS, _MOST_SUSPECTS = 24, 60, 20
 _VALUE_TRACES, _VALUE_SCORE = 8192, 6.0
 _VALUES = 30
+_MOST_PATHS = 12
+
+
+Bit = tuple[int, int]
+"""A node and a step."""
 
 
 @dataclass
 class Suspect:
-    """``node`` is where the bits ``observed`` meet, or a register whose sharing is not uniform."""
+    """A node that takes part in a leak, in which the sources ``observed`` tell of a secret.
+
+    Its ``role`` is that the bits meet in it (``probe``), that it ``stores`` or ``computes`` one of
+    them, that the one with the fewest paths ``enters`` there, or that it lies ``midway`` on the
+    longest path, where a register would cut it.
+    """
 
     node: int
     step: int
     kind: str
     broken: str
     leak: Leak
-    observed: list[tuple[int, int]]
-    partner: tuple[int, int] | None = None
+    observed: list[Bit]
+    partner: Bit | None = None
+    role: str = "probe"
 
 
 def net_name(subject: Subject, node: int) -> str:
@@ -55,6 +67,7 @@ def to_json(subject: Subject, suspect: Suspect) -> dict[str, Any]:
         **signal(suspect.node, suspect.step),
         "instance": place_of(subject, suspect.node)[0],
         "kind": suspect.kind,
+        "role": suspect.role,
         "abs_t": round(suspect.leak.score, 2),
         "property": suspect.broken,
         "order": len(suspect.leak.sites),
@@ -64,22 +77,23 @@ def to_json(subject: Subject, suspect: Suspect) -> dict[str, Any]:
 
 
 def find_suspects(subject: Subject, leaks: list[Leak], exploited: list[Leak]) -> list[Suspect]:
-    """One suspect per source line. The earliest cycle is first, and within it the nearest cause."""
-    suspects = []
+    """One suspect per source line: the earliest leak with its causes, then the other leaks."""
+    probes = []
     for leak in _varied(subject, leaks):
-        met = _locate(subject, leak)
-        if any(leak is other for other in exploited):
-            for suspect in met:
-                suspect.broken = "uniformity"
-            met += _stage_of(subject, met[0])
-        suspects += met
-    _mark_leaking_values(subject, suspects)
+        for suspect in _locate(subject, leak):
+            suspect.broken = "uniformity" if leak in exploited else suspect.broken
+            probes.append(suspect)
+    if not probes:
+        return []
+    _mark_leaking_values(subject, probes)
     ranks = {"non_completeness": 0, "uniformity": 1, "probing": 2}
-    suspects.sort(key=lambda it: (it.step, ranks[it.broken], len(it.observed), it.node))
+    probes.sort(key=lambda it: (it.step, ranks[it.broken], len(it.observed), it.node))
     by_line: dict[str, Suspect] = {}
-    for suspect in suspects:
+    for suspect in [*_with_causes(subject, probes), *probes]:
         line = place_of(subject, suspect.node)[1] or net_name(subject, suspect.node)
-        by_line.setdefault(line, suspect)
+        known = by_line.setdefault(line, suspect)
+        if suspect is probes[0] and known.role != "probe":
+            by_line[line] = suspect
     return list(by_line.values())[:_MOST_SUSPECTS]
 
 
@@ -98,88 +112,91 @@ def _varied(subject: Subject, leaks: list[Leak]) -> list[Leak]:
 
 def _locate(subject: Subject, leak: Leak) -> list[Suspect]:
     """Move each probe up its cone, as far as the probes still see the whole witness together."""
-    views = [_View(subject, site, leak.witness) for site in leak.sites]
-    everything = (1 << len(leak.witness)) - 1
-    seen = [view.seen for view in views]
-    places = []
-    for position, view in enumerate(views):
+    witness, back = leak.witness.tolist(), int(subject.options.transitions)
+    steps, roots = np.divmod(leak.sites, len(subject.probes))
+    cones = [Cone(subject, int(root)) for root in subject.probes[roots]]
+    seen = [
+        cone.seen(witness, [step - back, step])[cone.root]
+        for cone, step in zip(cones, steps, strict=True)
+    ]
+    places, observed = [], {}
+    for position, cone in enumerate(cones):
         others = sum(mask for other, mask in enumerate(seen) if other != position)
-        node, step, mask, both = view.first_to_see(everything & ~others)
-        seen[position] = mask
-        places.append((node, step, both))
-    observed = {}
-    for view, (node, step, _) in zip(views, places, strict=True):
-        observed.update(view.sources_of(node, step))
-    transition = any(both for _, _, both in places)
+        wanted = (1 << len(witness)) - 1 & ~others
+        node, span, seen[position] = _first_to_see(cone, witness, wanted, int(steps[position]))
+        places.append((node, span))
+        for step in span:
+            for source, variable in Cone(subject, node).held(step).items():
+                if variable in witness:
+                    observed[variable] = source, step
+    transition = any(len(span) > 1 for _, span in places)
     broken = "non_completeness" if leak.complete and not transition else "probing"
-    bits = sorted(observed.values(), key=lambda it: it[::-1])
+    bits = sorted(observed.values(), key=lambda bit: bit[::-1])
     suspects = []
-    for position, (node, step, both) in enumerate(places):
-        kind = "transition" if both else "value" if node < subject.logic.sources else "glitch"
-        partner = places[1 - position][:2] if len(places) > 1 else None
-        suspects.append(Suspect(node, step, kind, broken, leak, bits, partner))
+    for (node, span), (other, other_span) in zip(places, places[::-1], strict=True):
+        stored = node < subject.logic.sources
+        kind = "transition" if len(span) > 1 else "value" if stored else "glitch"
+        partner = (other, other_span[-1]) if len(places) > 1 else None
+        suspects.append(Suspect(node, span[-1], kind, broken, leak, bits, partner))
     # Of two probes, the one on a lone register or input merely supplies a share.
-    gates = [suspect for suspect in suspects if suspect.node >= subject.logic.sources]
-    return gates or suspects
+    return [it for it in suspects if it.node >= subject.logic.sources] or suspects
 
 
-class _View:
-    """Which variables of a witness each node of one probe's cone sees, as bits of an integer."""
-
-    def __init__(self, subject: Subject, site: int, witness: Ints) -> None:
-        self.subject, self.bits = subject, {it: 1 << k for k, it in enumerate(witness.tolist())}
-        self.step, probe = divmod(site, len(subject.probes))
-        self.root = int(subject.probes[probe])
-        self.cone = np.sort(subject.logic.cones(np.array([self.root])).items)
-        self.now, self.before = self._masks(self.step), self._masks(max(self.step - 1, 0))
-        self.seen = self.now[self.root] | self.before[self.root] * subject.options.transitions
-
-    def first_to_see(self, wanted: int) -> tuple[int, int, int, bool]:
-        """A node, its step, what it sees, and whether that takes two cycles."""
-        subject, both = self.subject, {it: self.now[it] | self.before[it] for it in self.now}
-        choices = [(self.step, self.now, False), (self.step, both, True)]
-        if self.step > subject.steps.start and subject.options.transitions:
-            choices.insert(0, (self.step - 1, self.before, False))
-        for step, masks, transition in choices:
-            waived = subject.waived(step)
-            for node, mask in masks.items():
-                if mask & wanted == wanted and mask and not waived[node]:
-                    return node, step, mask, transition
-        return self.root, self.step, self.seen, False
-
-    def sources_of(self, node: int, step: int) -> dict[int, tuple[int, int]]:
-        """For each variable of the witness that a node sees, its source and step."""
-        sources, found = self.subject.logic.supports(np.array([node])).items, {}
-        for when in (max(step - 1, 0), step):
-            variables = self.subject.variables.literals[when, sources] >> 1
-            for source, variable in zip(sources.tolist(), variables.tolist(), strict=True):
-                if variable in self.bits:
-                    found[variable] = source, when
-        return found
-
-    def _masks(self, step: int) -> dict[int, int]:
-        logic = self.subject.logic
-        sources, gates = np.split(self.cone, [np.searchsorted(self.cone, logic.sources)])
-        variables = (self.subject.variables.literals[step, sources] >> 1).tolist()
-        masks = {
-            node: self.bits.get(it, 0) for node, it in zip(sources.tolist(), variables, strict=True)
-        }
-        pins = logic.pins[gates - logic.sources].tolist()
-        for node, inputs in zip(gates.tolist(), pins, strict=True):
-            masks[node] = 0
-            for child in inputs:
-                masks[node] |= masks.get(child, 0)
-        return masks
+def _first_to_see(
+    cone: Cone, witness: list[int], wanted: int, step: int
+) -> tuple[int, list[int], int]:
+    """The first node that sees the ``wanted`` bits, the fewest steps it takes, and all it sees."""
+    subject, spans = cone.subject, [[step]]
+    if subject.options.transitions and step:
+        spans = [[step - 1]] * (step > subject.steps.start) + [[step], [step - 1, step]]
+    for span in spans:
+        waived = subject.waived(span[-1])
+        for node, mask in cone.seen(witness, span).items():
+            if mask and mask & wanted == wanted and not waived[node]:
+                return node, span, mask
+    return cone.root, [step], 0
 
 
-def _stage_of(subject: Subject, met: Suspect) -> list[Suspect]:
-    """The newest registers of a non-uniform sharing, which is the stage that breaks it."""
-    variables, witness = subject.variables, met.leak.witness
-    stored = witness[witness >= len(variables.leaves)]
-    newest = stored[variables.cycle[stored] == variables.cycle[stored].max(initial=0)]
+def _with_causes(subject: Subject, probes: list[Suspect]) -> list[Suspect]:
+    """The first probe, and what leads up to it.
+
+    Bits that should never have met have taken a wrong path. Bits that may meet, but are not
+    independent of the secrets, were wrongly made: most likely the one that most leaks share.
+    """
+    first, variables = probes[0], subject.variables
+    variable = {bit: int(variables.literals[bit[::-1]] >> 1) for bit in first.observed}
+    votes = Counter(it for at in probes if at.step == first.step for it in at.leak.witness.tolist())
+    stored = [bit for bit in first.observed if bit[0] not in variables.leaves.inputs]
+    stored.sort(key=lambda bit: (-votes[variable[bit]], -variable[bit]))
+    registers = [replace(first, node=node, step=step, role="stores") for node, step in stored[:2]]
+    producers = []
+    for bit in stored[:2]:
+        if (node := producer(subject, variable[bit])) is not None:
+            step = int(variables.cycle[variable[bit]]) - 1
+            producers.append(replace(first, node=node, step=step, role="computes"))
+    if first.broken == "uniformity":
+        return [*registers[:1], *producers[:1], first, *producers[1:]]
+    if first.leak.complete or first.kind == "transition":
+        return [first, *_on_the_way(subject, first), *registers]
+    return [first, *producers, *_on_the_way(subject, first)]
+
+
+def _on_the_way(subject: Subject, probe: Suspect) -> list[Suspect]:
+    cone = Cone(subject, probe.node)
+    routes = [cone.paths(source) for source, _ in probe.observed[:_MOST_PATHS]]
+    paths = [
+        (count, [gate for gate in path if len(cone.gates[gate]) > 1])
+        for count, path in routes
+        if count
+    ]
+    paths = [(count, path) for count, path in paths if path]
+    if not paths:
+        return []
+    rarest = min(paths, key=lambda it: (it[0], -len(it[1])))[1]
+    longest = max((path for _, path in paths), key=len)
     return [
-        Suspect(int(variables.source[it]), met.step, met.kind, "uniformity", met.leak, met.observed)
-        for it in newest[:2]
+        replace(probe, node=rarest[0], role="enters"),
+        replace(probe, node=longest[len(longest) // 2], role="midway"),
     ]
 
 

@@ -1,0 +1,46 @@
+"""How often `check` fails a sound design.
+
+    ./run python -m benchmarks.sound_seeds [SEEDS]
+
+Seed k runs `check`, with no further option, on the k-th sound design, in turn: the gallery's twins
+and a masked AES S-box. As `verify` decides these exactly, each is verified once more with every
+probe left to the G-test, on so few traces that its tables are sparse.
+"""
+
+import sys
+
+from benchmarks.probing import SBOX, sampling_alone
+from togglescope.experiments.design import load_design
+from togglescope.experiments.runner import run
+from togglescope.hdl import design_files
+
+
+def gallery():
+    """Each broken design of the gallery, and its sound twin."""
+    twins = {}
+    for name, path in design_files().items():
+        if path.parent.name == "gallery":
+            opening = load_design(name).description.partition(":")[0]
+            if opening.startswith("Broken twin of "):
+                twins[name] = opening.split()[-1]
+    return twins
+
+
+def false_alarms(seeds, designs):
+    for seed in range(seeds):
+        design = designs[seed % len(designs)]
+        if run("check", design, seed=seed, jobs=1, report=False).exit_code:
+            yield "check", design, seed
+        with sampling_alone():
+            if run("verify", design, seed=seed, jobs=1, report=False, traces=4096).exit_code:
+                yield "G-test", design, seed
+
+
+def main(seeds=300):
+    designs = [*sorted(set(gallery().values())), SBOX]
+    alarms = list(false_alarms(int(seeds), designs))
+    print(f"{len(alarms)} false alarms in {seeds} seeds of {len(designs)} designs", *alarms)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
