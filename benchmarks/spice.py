@@ -186,7 +186,7 @@ def _source(net: int, changes: list[tuple[float, int]], ramp: float, volts: floa
 
 
 def spice_deck(electrical: Electrical, bits: np.ndarray, period: float, models: str) -> str:
-    """Cycle c opens with a rising edge at c periods. Ideal sources drive the inputs and the clock."""
+    """Cycle c opens with a rising edge at c periods. Inputs and clock have ideal sources."""
     netlist, volts = electrical.netlist, electrical.netlist.library.voltage
     cells = CELLS.with_suffix(".sp").read_text()
     orders = {name: pins.split() for name, pins in re.findall(r"\.subckt (\S+) (.*)", cells)}
@@ -236,9 +236,7 @@ def spice_energy(deck: str, volts: float) -> float:
         )
     charge = re.search(r"^charge\s*=\s*(\S+)", result.stdout, re.M)
     if not charge:
-        raise RuntimeError(
-            f"ngspice measured nothing:\n{result.stdout[-1000:]}{result.stderr[-1000:]}"
-        )
+        raise RuntimeError(f"ngspice measured nothing:\n{result.stderr[-2000:]}")
     return -float(charge[1]) * volts
 
 
