@@ -1,0 +1,117 @@
+import re
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from tests.support import ROOT, cli_json
+from togglescope.experiments.traces import cpa_job
+from togglescope.experiments.traces.cipher_models import AES_SBOX, INTERMEDIATES, MODELS
+
+KEY = "2b7e151628aed2a6abf7158809cf4f3c"
+LAST_ROUND_KEY = "d014f9a8c9ee2589e13f0cc8b6630ca6"
+
+
+def row(text):
+    return np.frombuffer(bytes.fromhex(text), np.uint8)[None]
+
+
+def cpa(*options):
+    return cli_json("cpa", "set.npy", "--no-report", *options)
+
+
+@pytest.mark.parametrize(
+    ("key", "last"),
+    [
+        (KEY, LAST_ROUND_KEY),
+        (bytes(range(24)).hex(), "a4970a331a78dc09c418c271e3a41d5d"),
+        (bytes(range(32)).hex(), "24fc79ccbf0979e9371ac23c6d68de36"),
+    ],
+)
+def test_last_round_keys_of_fips_197(key, last):
+    assert bytes(MODELS["aes-last-round-hw"].round_key(bytes.fromhex(key))).hex() == last
+
+
+def test_intermediates_of_fips_197():
+    plaintext, ciphertext = (
+        row("3243f6a8885a308d313198a2e0370734"),
+        row("3925841d02dc09fbdc118597196a0b32"),
+    )
+    assert (
+        INTERMEDIATES["aes-sbox"](plaintext, row(KEY)) == row("d42711aee0bf98f1b8b45de51e415230")
+    ).all()
+    flips = (row("eb40f21e592e38848ba113e71bc342d2") ^ ciphertext)[:, np.arange(16) * 5 % 16]
+    assert (INTERMEDIATES["aes-last-round-flips"](ciphertext, row(KEY)) == flips).all()
+
+
+@pytest.fixture
+def last_round():
+    """Sample i leaks byte i of the last round's input, and sample 16 + i its overwriting."""
+    rng = np.random.default_rng(0)
+    state = rng.integers(0, 256, (300, 16), np.uint8)
+    ciphertext = AES_SBOX[state][:, np.arange(16) * 5 % 16] ^ row(LAST_ROUND_KEY)
+    leakage = np.bitwise_count(np.hstack([state, state ^ ciphertext]))
+    np.save("set.npy", leakage + rng.normal(size=leakage.shape))
+    Path("out.txt").write_text("\n".join(block.tobytes().hex(" ") for block in ciphertext))
+    return "--ciphertext", "out.txt"
+
+
+@pytest.mark.parametrize("model", ["aes-last-round-hw", "aes-last-round-hd"])
+def test_the_last_round_key_is_found_without_being_known(last_round, model):
+    code, data = cpa(*last_round, "--model", model)
+    assert (code, data["key"], data["confident"]) == (0, LAST_ROUND_KEY, True)
+    assert "ranks" not in data
+
+
+def test_a_wrong_model_is_not_confident(last_round):
+    _, data = cpa("--plaintext", "out.txt", "--model", "aes-sbox-hw", "--key", KEY)
+    assert (data["confident"], data["traces_to_disclosure"]) == (False, None)
+    assert np.mean(data["ranks"]) > 60
+
+
+def test_several_passes_change_nothing_and_the_report_is_drawn(last_round, monkeypatch):
+    options = [*last_round, "--model", "aes-last-round-hw", "--key", KEY, "--window", "1:"]
+    _, whole = cpa(*options)
+    monkeypatch.setattr(cpa_job, "_MEMORY", 400_000)
+    _, striped = cli_json("cpa", "set.npy", *options)
+    assert "Key rank against traces" in Path(striped.pop("report")).read_text()
+    assert striped == whole
+    assert whole["ranks"][1:] == [0] * 15
+
+
+def test_the_manuals_own_models(last_round):
+    example = re.search(r"```python\n(.*?)```", (ROOT / "docs/cpa.md").read_text(), re.S)[1]
+    Path("mine.py").write_text(example)
+    for name in ("leakage", "fast"):
+        _, data = cpa(*last_round, "--model", f"mine.py:{name}", "--round-key", LAST_ROUND_KEY)
+        assert data["ranks"] == [0] * 16
+
+
+def test_summing_slots_undoes_shuffling():
+    rng = np.random.default_rng(0)
+    plaintext = rng.integers(0, 256, (1500, 16), np.uint8)
+    slots = rng.permuted(np.bitwise_count(AES_SBOX[plaintext ^ row(KEY)]), axis=1)
+    np.save("set.npy", np.kron(slots, [0, 1.0, 0, 0]))
+    np.save("set.plaintext.npy", plaintext)
+    options = ["--model", "aes-sbox-hw", "--samples-per-cycle", 2]
+    assert cpa(*options)[1]["key"] != KEY
+    assert cpa(*options, "--sum-slots", 16, "--slot-cycles", 2)[1]["key"] == KEY
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ([], "cpa needs --model"),
+        (["--model", "aes-sbox-hw"], "needs the plaintext"),
+        (["--model", "present-sbox-hw", "--plaintext", "out.txt"], "plaintext of 8 bytes"),
+        (["--model", "aes-last-round-hw", "--key", "0011"], "16, 24 or 32 bytes"),
+        (["--model", "aes-last-round-hw", "--key", "out.txt"], "key changes"),
+        (["--model", "aes-last-round-hw", "--round-key", "00"], "32 hex digits"),
+        (["--model", "aes-last-round-hw", "--noise", 1], "--noise is for a design"),
+        (["--model", "absent.py:f"], "absent.py: no such file"),
+    ],
+)
+def test_bad_input_names_its_cause(last_round, options, message):
+    code, data = cpa(*last_round, *options)
+    assert code == 2
+    assert message in data["error"]
