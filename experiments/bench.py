@@ -49,7 +49,7 @@ class Bench:
         self.fixed_values = [{name: values[name] for name in shown} for values in self._fixed]
         self.latency = design.cycles
         self.latency_varies = False
-        self.notes: list[str] = []
+        self.notes = list(design.notes)
         self._plans: dict[tuple[Schedule, bool], Plan] = {}
 
     def __getstate__(self) -> dict[str, Any]:

@@ -116,6 +116,7 @@ class Design(Table):
 
     version: int = Field(VERSION, strict=True, ge=1)
     description: str = ""
+    notes: Names = ()
     top: Name | None = None
     sources: Annotated[tuple[Beside, ...], BeforeValidator(as_list)] = ()
     include_dirs: Annotated[tuple[Existing, ...], BeforeValidator(as_list)] = ()

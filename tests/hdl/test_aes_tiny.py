@@ -5,7 +5,7 @@ import pytest
 
 from togglescope.hdl.aes.model import encrypt, round_keys
 
-from ..support import ROOT
+from ..support import ROOT, cli_json
 
 KEY = 0x2B7E151628AED2A6ABF7158809CF4F3C
 PLAINTEXT = 0x3243F6A8885A308D313198A2E0370734
@@ -79,3 +79,28 @@ def test_the_prng_encrypts_its_pool_after_every_second_block(tmp_path):
         [expected[run] for run in runs],
         [1471 * run for run in runs],
     )
+
+
+def attack(core, *options):
+    last_round = ("--cycles", "1439:1472", "--freq", "3MHz", "--samples-per-cycle", 1)
+    common = ("--model", "aes-last-round-hw", "--target", "spartan6", "--no-report", "-j", 1)
+    return cli_json("cpa", core, "--traces", 1024, *last_round, *common, *options)[1]
+
+
+@pytest.mark.needs("verilator")
+@pytest.mark.parametrize("core", ["aes128-tiny", "aes128-tiny-shuffled", "aes128-tiny-prng"])
+def test_rtl_netlist_and_model_agree(core):
+    code, result = cli_json("crosscheck", core, "--target", "spartan6", "--traces", 128, "-j", 1)
+    assert (code, result["verdict"]) == (0, "match")
+
+
+def test_cpa_recovers_the_last_round_key():
+    result = attack("aes128-tiny")
+    assert (int(result["key"], 16), result["confident"]) == (round_keys(KEY)[10], True)
+
+
+def test_shuffling_delays_cpa_and_summing_the_slots_wins_some_back():
+    hidden = attack("aes128-tiny-shuffled")
+    summed = attack("aes128-tiny-shuffled", "--sum-slots", 16, "--slot-cycles", 2)
+    assert not hidden["confident"]
+    assert hidden["ranks"].count(0) < 8 < summed["ranks"].count(0)
