@@ -59,11 +59,12 @@ def _random_bits_per_cycle(bench: Bench, cycles: float) -> float:
 
 def _operating_point(estimate: Estimate) -> Data:
     ledger, bits, scale = estimate.ledger, estimate.bench.bits, estimate.watts_per_joule
-    energy = estimate.energy_per_operation
+    energy, fmax = estimate.energy_per_operation, estimate.fmax
+    fastest = estimate.counts.workload.cycles_per_operation / fmax if fmax else None
     return {
         "freq_hz": estimate.freq,
         "voltage_v": estimate.supply.voltage,
-        "fmax_hz": estimate.fmax,
+        "fmax_hz": fmax,
         "timing_met": estimate.timing_met,
         "power_w": {
             "total": estimate.power,
@@ -75,6 +76,8 @@ def _operating_point(estimate: Estimate) -> Data:
         "energy_per_op_j": energy,
         "energy_per_bit_j": energy / bits if bits else None,
         "throughput_bps": bits / estimate.operation_time,
+        "min_op_time_s": fastest,
+        "max_throughput_bps": bits / fastest if fastest else None,
     }
 
 
@@ -185,6 +188,7 @@ def power_figures(estimate: Estimate, options: PowerOptions) -> Data:
     interval = [energy - margin, energy + margin]
     size = area.get("luts", area.get("area_ge"))
     unit = "lut" if "luts" in area else "ge"
+    fastest = point["max_throughput_bps"]
     return {
         "design": bench.design.name,
         "target": bench.netlist.library.name,
@@ -202,6 +206,7 @@ def power_figures(estimate: Estimate, options: PowerOptions) -> Data:
         "cells": bench.netlist.cell_count,
         **area,
         f"throughput_bps_per_{unit}": point["throughput_bps"] / size if size else None,
+        f"max_throughput_bps_per_{unit}": fastest / size if size and fastest else None,
         "energy_by_kind_j": _energy_by_kind(estimate),
         "energy_by_cycle_j": _energy_by_cycle(estimate),
         "modules": _modules(estimate),
