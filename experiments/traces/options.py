@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
+from ..leakage.options import DEFAULT_SPREAD
 from ..options import BaseOptions, Count, Flag, Orders, ReportOptions, Window
 from ..trace_options import TraceOptions
 
@@ -105,7 +106,7 @@ class ChipOptions(TraceOptions):
         0, ge=0, lt=1000, description="which of leak's chips; 0 has the nominal delays"
     )
     spread: Annotated[float, Flag("X")] = Field(
-        1.0, ge=0, le=10, description="how far the other chips' delays vary"
+        DEFAULT_SPREAD, ge=0, le=10, description="how far the other chips' delays vary"
     )
     fixed_value: Annotated[int, Flag("K")] = Field(
         0, ge=0, description="which of the design's fixed values, counting from 0"

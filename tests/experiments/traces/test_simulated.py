@@ -22,6 +22,16 @@ def test_simulate_then_tvla_gives_the_t_of_leak(out):
             assert stored["orders"][order][key] == pytest.approx(expected[key], abs=1e-9)
 
 
+def test_a_varied_chip_is_the_one_that_leak_tests():
+    common = ["trichina-and", "--traces", 20_000]
+    _, direct = cli_json("leak", *common, "--fixed-values", 1, "--no-nets", "--no-report")
+    worst = direct["orders"]["1"]
+    assert worst["chip"] > 0
+    cli_json("simulate", *common, "--chip", worst["chip"], "--out", "set.npy")
+    _, stored = cli_json("tvla", "set.npy", "--no-report")
+    assert stored["orders"]["1"]["max_abs_t"] == pytest.approx(worst["max_abs_t"])
+
+
 def test_fobos_vectors_hold_the_very_shares_that_were_simulated():
     cli_json("simulate", *GADGET, "--out", "capture", "--fobos-shares")
     with open_traces("capture") as stored:
