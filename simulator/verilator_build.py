@@ -12,7 +12,7 @@ from ..netlists.errors import NoVerdictError
 from ..netlists.netlist import Netlist
 from ..netlists.yosys.outline import outline
 from ..netlists.yosys.staging import Stage, parameter_literal
-from ..netlists.yosys.tools import program_identity
+from ..netlists.yosys.tools import bundled, program_identity
 from ..netlists.yosys.vhdl import translate_vhdl
 from .verilator_cells import cell_models
 
@@ -47,7 +47,9 @@ def build_program(stage: Stage, netlist: Netlist, clock: int | None) -> Path:
     verilator = find_verilator()
     compiler = _program("CXX", "c++", "a C++ compiler (Debian and Ubuntu: g++)")
     tools = digest(program_identity(verilator), program_identity(compiler))
-    cells = cell_models(netlist.library, stage.texts.values())
+    cells, libraries = "", ["-v", str(bundled("share/xilinx/cells_sim.v"))]
+    if netlist.library.kind != "fpga":
+        cells, libraries = cell_models(netlist.library, stage.texts.values()), []
     connections, widths = _connections(netlist, clock)
     code = digest(_MAIN.read_bytes(), Path(__file__).read_bytes())
     program = cache_folder("verilator") / digest(tools, stage.key(), cells, connections, code)
@@ -58,7 +60,8 @@ def build_program(stage: Stage, netlist: Netlist, clock: int | None) -> Path:
     with stage.folder() as folder:
         files, parameters = translate_vhdl(stage, outline(stage), netlist.top, folder)
         (folder / "bridge.v").write_text(cells + _wrapper(netlist, parameters, connections, widths))
-        _verilate([verilator, *_OPTIONS, "defines.vh", *files, "bridge.v"], stage, folder)
+        arguments = [*_OPTIONS, "defines.vh", *files, "bridge.v", *libraries]
+        _verilate([verilator, *arguments], stage, folder)
         runtime = program.with_name(f"runtime-{tools}.o")
         if not runtime.exists():
             parts = [include / "verilated.cpp", include / "verilated_threads.cpp"]

@@ -18,6 +18,7 @@ _LEVEL = {"en", "enable", "ce", "valid", "vld", "ready", "rdy", "run", "enc", "e
 _MODE = {"dec", "decrypt", "mode", "sel", "select", "op", "inv", "inverse", "scan", "test", "clear"}
 _PUBLIC = {"nonce", "iv", "npub", "tweak"}
 _SHARED = {"sh", "share", "shares", "shared", "masked"}
+_PLAIN_KEY_WIDTHS = {8, 32, 64, 80, 128}
 _DIRECTION = {"i", "o", "in", "out", "di", "do", "si", "so"}
 
 
@@ -165,7 +166,9 @@ def _guess_packed_shares(guess: Guess, shares: int | None) -> None:
     packed = [it for it in single if _SHARED & set(words_of(it.name))]
     masked = shares or any(it.role == "random" for it in guess.inputs)
     if not packed and masked and all(len(it.ports) == 1 for it in values):
-        packed = single
+        # Randomness may be for shuffling, and shares that do not exist could hide a leak.
+        plain_key = any(it.role == "key" and it.width in _PLAIN_KEY_WIDTHS for it in single)
+        packed = [] if plain_key and not shares else single
     common = math.gcd(*(it.width for it in packed))
     shares = shares or next((count for count in (3, 5, 7, 2) if common % count == 0), 1)
     for group in packed:

@@ -88,3 +88,10 @@ def test_the_verdict_does_not_depend_on_the_form(form, refresh, verdict):
     assert (code, leak.get("verdict")) == (1 - refresh, verdict), leak
     code, verify = cli_json("verify", design, "-j", 1, "--no-report")
     assert (code, verify["properties"]["probing"]) == (1 - refresh, "pass" if refresh else "fail")
+
+
+@pytest.mark.needs("verilator")
+@pytest.mark.parametrize("form", ["nangate", "lut"])
+def test_instantiated_cells_can_be_crosschecked(form):
+    code, data = cli_json("crosscheck", in_form(form, 1), "--traces", 64)
+    assert (code, data.get("verdict")) == (0, "match"), data

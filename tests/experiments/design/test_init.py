@@ -55,6 +55,8 @@ def test_a_cipher_with_packed_shares():
         ("KeyShare1:8 KeyShare2:8 KeyShare3:8", {"Key": ("key", 3)}),
         ("pt:8 pt_mask:8 nonce:8", {"pt": ("data", 2), "nonce": ("public", 1)}),
         ("a[0] a[1] Fresh[0]", {"a": ("data", 2), "Fresh": ("random", 1)}),
+        ("data:8 key:8 rnd:8", {"data": ("data", 1), "key": ("key", 1)}),
+        ("data:256 key:256 rnd:8", {"data": ("data", 2), "key": ("key", 2)}),
         ("a:8 b:8", {"a": ("data", 1), "b": ("data", 1)}),
         ("x0 x1 y0 y1 z0 z1 seed:8", {"x": ("data", 2), "y": ("data", 2), "z": ("data", 2)}),
     ],

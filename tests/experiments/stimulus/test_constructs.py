@@ -83,3 +83,14 @@ def test_two_fixed_groups_loaded_in_reset_and_seen_through_a_window(tmp_path):
     x = np.where(unpack_bits(batch.groups), 0x81, 0x01)
     rotated = [((x << turns | x >> 8 - turns) & 0xFF).tolist() for turns in (2, 3)]
     assert [as_integers(cycle[:8]) for cycle in waves] == rotated
+
+
+def test_a_fixed_against_a_random_key(tmp_path):
+    old, new = 'role = "key",', 'role = "key", fixed = 0x5A, versus = "random",'
+    bench = open_bench(str(edited("layouts", tmp_path, old, new)))
+    batch = bench.stimulus([3], 512)
+    rtl = VerilatorModel(sources_of(bench.design, DesignOptions()), bench.netlist, bench.clock)
+    keys = np.array(as_integers(rtl.outputs(batch)[-1, 40:48]))
+    random = unpack_bits(batch.groups) == 1
+    assert set(keys[~random]) == {0x5A}
+    assert len(set(keys[random])) > 128
