@@ -1,6 +1,6 @@
 """Correlation power analysis (Brier, Clavier and Olivier, CHES 2004) as the traces grow."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import NormalDist
 
@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from .correlation import Correlation, XorCorrelation
 from .errors import TraceError
 from .leakage_models import Model, XorModel
+from .state import State, restore_state, state_of
 from .welch import Floats
 
 MIN_TRACES = 4
@@ -142,6 +143,19 @@ class Cpa:
             else:
                 self._sums = Correlation(self.samples, parts, self.model.guesses)
         return self._sums
+
+    def state(self) -> State:
+        """All that the traces so far have left, as arrays."""
+        looks = {"looks": np.array(list(self._history), np.int64)}
+        peaks = {"peaks": np.array(list(self._history.values()))}
+        return looks | peaks | (state_of(self._sums, "cpa") if self._sums else {})
+
+    def restore(self, parts: int, state: Mapping[str, NDArray]) -> None:
+        """Go on from a `state`. Raises ``KeyError`` or ``ValueError`` for another attack's."""
+        sums = self._sums_for(parts)
+        restore_state(sums, "cpa", state)
+        self.traces = sums.traces
+        self._history = dict(zip(state["looks"].tolist(), state["peaks"], strict=True))
 
     def correlations(self, part: int) -> Floats:
         """Pearson's r for one part of the key, shape ``(guesses, samples)``."""

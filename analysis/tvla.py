@@ -1,7 +1,7 @@
 """A fixed-versus-random test as it unfolds: looks, threshold, and traces to detection."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import NormalDist
 from typing import Any, Protocol
@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 from .batches import require_finite
 from .errors import TraceError
 from .moments import Moments
+from .state import State, restore_state, state_of
 from .welch import Floats, Test
 
 CUSTOMARY_THRESHOLD = 4.5
@@ -175,6 +176,25 @@ class Tvla:
     def update(self, traces: ArrayLike, groups: ArrayLike) -> None:
         """Add ``traces[n, samples]``, labelled 0 (fixed) or 1 (random) by ``groups[n]``."""
         self.add(self._pieces(traces, groups, self.traces))
+
+    def state(self, prefix: str) -> State:
+        """All that the traces so far have left, as arrays whose names begin with ``prefix``."""
+        rows = [
+            [(look.traces, look.max_abs_t, look.max_score) for look in history]
+            for history in self._history.values()
+        ]
+        history = np.array(rows, np.float64).reshape(len(rows), len(rows[0]), 3)
+        return state_of(self.moments, prefix) | {f"{prefix}.looks": history}
+
+    def restore(self, prefix: str, state: Mapping[str, NDArray]) -> None:
+        """Go on from a `state`. Raises ``KeyError`` or ``ValueError`` for another test's."""
+        restore_state(self.moments, prefix, state)
+        for order, rows in zip(self.orders, state[f"{prefix}.looks"].tolist(), strict=True):
+            self._history[order] = [Look(int(traces), t, score) for traces, t, score in rows]
+
+    def ever_detected(self, threshold: float) -> bool:
+        """Whether some order leaked at any look so far."""
+        return any(look.max_score > threshold for it in self._history.values() for look in it)
 
     def detected(self, threshold: float) -> bool:
         """Whether the traces so far end on a look at which some order leaks. It costs nothing."""

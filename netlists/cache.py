@@ -1,11 +1,12 @@
 """The folder of results that are keyed by content, and safe to share between processes."""
 
 import contextlib
+import fcntl
 import hashlib
 import os
 import pickle
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cache
 from pathlib import Path
 from typing import TypeVar
@@ -64,8 +65,29 @@ def write_atomically(path: Path, data: bytes) -> None:
 
 
 def cached(kind: str, key: str, compute: Callable[[], T]) -> T:
-    """The stored result for ``key``. A missing or damaged one is computed and stored."""
+    """The stored result for ``key``. A missing or damaged one is computed and stored.
+
+    A thread or process that wants a result which another is computing waits for it.
+    """
     path = cache_folder(kind) / f"{key}.pickle"
+    with contextlib.nullcontext() if path.exists() else _alone(path.with_suffix(".lock")):
+        return _stored_or_computed(path, compute)
+
+
+@contextlib.contextmanager
+def _alone(lock: Path) -> Iterator[None]:
+    """The lock ends with its process. Without one, work is done twice, which does no harm."""
+    with contextlib.ExitStack() as held:
+        with contextlib.suppress(OSError):
+            fcntl.flock(held.enter_context(lock.open("wb")), fcntl.LOCK_EX)
+        try:
+            yield
+        finally:
+            with contextlib.suppress(OSError):
+                lock.unlink()
+
+
+def _stored_or_computed(path: Path, compute: Callable[[], T]) -> T:
     with contextlib.suppress(Exception):
         stored: T = pickle.loads(path.read_bytes())
         with contextlib.suppress(OSError):

@@ -36,14 +36,22 @@ class Sources:
 
     def expanded(self) -> "Sources":
         """The same with plain absolute files, each once. Raises InputError for a missing one."""
-        found = _Expansion(self)
-        for entry in self.files:
-            found.add(Path(entry), "", ())
+        found = self._expansion()
         if not found.files:
             raise InputError("the design has no source files")
         defines = {**found.defines, **self.defines}
         parameters = {**found.parameters, **self.parameters}
         return Sources(list(found.files), found.top, parameters, found.include_dirs, defines)
+
+    def lists(self) -> list[Path]:
+        """The file lists that ``expanded`` reads, nested ones included."""
+        return sorted(self._expansion().lists_read)
+
+    def _expansion(self) -> "_Expansion":
+        found = _Expansion(self)
+        for entry in self.files:
+            found.add(Path(entry), "", ())
+        return found
 
 
 def _absolute(path: Path | str) -> Path:
@@ -57,7 +65,7 @@ class _Expansion:
         self.include_dirs = [_absolute(folder) for folder in sources.include_dirs]
         self.defines: dict[str, str | int | None] = {}
         self.parameters: dict[str, int | str] = {}
-        self._lists_read: set[Path] = set()
+        self.lists_read: set[Path] = set()
 
     def add(self, entry: Path, where: str, lists: tuple[Path, ...], is_list: bool = False) -> None:
         for path in _matches(entry, where):
@@ -73,9 +81,9 @@ class _Expansion:
             raise InputError(f"{where}the file list {path} includes itself")
         if len(lists) == MAX_LIST_NESTING:
             raise InputError(f"{where}file lists nest deeper than the limit of {MAX_LIST_NESTING}")
-        if path in self._lists_read:
+        if path in self.lists_read:
             return
-        self._lists_read.add(path)
+        self.lists_read.add(path)
         lists = (*lists, path)
         words = _words(path)
         for where, word in words:

@@ -5,24 +5,49 @@ import json
 import os
 import time
 from collections.abc import Callable
-from dataclasses import asdict
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from ..errors import InputError, NoVerdictError, TraceError
 from ..options import BaseOptions, ReportOptions
 from ..outcome import Outcome
 from ..progress import Progress
-from ..runner import SCHEMA, to_json
+from ..runner import SCHEMA, execute, to_json
+from ..venue import Venue, using
 from . import folder
 from .folder import Result
 from .plan import Run
-from .provenance import Provenance, provenance_of
+from .provenance import provenance_of
 
 BAD_INPUT, NO_VERDICT = 2, 3
 _DISK_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
-Performer = Callable[[Run, BaseOptions, Provenance, Progress], Outcome]
+# These decide when a run ends and what is said of it, but not its statistics so far.
+_NOT_IN_CHECKPOINTS = ("traces", "threshold", "stop_early", "vcd")
+
+
+class BatchStopped(NoVerdictError):
+    """What ends a run and would end every other too."""
+
+
+@dataclass
+class Setting:
+    """Where one run is done. ``workers`` collects the names of those that took part."""
+
+    checkpoints: Path
+    workers: set[str] = field(default_factory=set)
+
+    def __post_init__(self) -> None:
+        self.venue = Venue(self.checkpoints)
+
+
+Performer = Callable[[Run, BaseOptions, Setting, Progress], Outcome]
 """Does a run's work, here or elsewhere, and leaves its files in the run's folder."""
+
+
+def perform_here(run: Run, options: BaseOptions, setting: Setting, progress: Progress) -> Outcome:
+    with using(setting.venue):
+        return execute(run.command, run.subjects, options, progress)
 
 
 def attempt(
@@ -40,9 +65,13 @@ def attempt(
         # A source may have changed since the batch began.
         provenance = provenance_of(run, home)
         result.provenance, result.key = asdict(provenance), provenance.key()
-        outcome = perform(run, run.options.model_copy(update=changes), provenance, progress)
+        setting = Setting(folder.checkpoints_of(run, provenance.key(*_NOT_IN_CHECKPOINTS)))
+        outcome = perform(run, run.options.model_copy(update=changes), setting, progress)
+        result.traces_reused, result.workers = setting.venue.traces_reused, sorted(setting.workers)
         result.exit_code, result.data = outcome.exit_code, json.loads(to_json(outcome.data))
         result.data.pop("report", None)
+    except BatchStopped:
+        raise
     except Exception as error:
         if isinstance(error, OSError) and error.errno in _DISK_FULL:
             raise

@@ -4,6 +4,7 @@ import contextlib
 import fcntl
 import json
 import os
+import shutil
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -18,6 +19,7 @@ from .selection import Row
 VERSION = 1
 GENERATOR = "togglescope batch"
 MARK, RECORD = "batch.json", "run.json"
+CHECKPOINTS = ".checkpoints"
 _LEFTOVERS = ".*.partial*"
 
 
@@ -36,6 +38,8 @@ class Result:
     seconds: float = 0.0
     key: str = ""
     crashed: bool = False
+    traces_reused: int = 0
+    workers: list[str] = field(default_factory=list)
 
     @property
     def verdict(self) -> str | None:
@@ -75,6 +79,8 @@ class Result:
             "folder": f"runs/{run.folder.name}",
             "files": self.files,
             "seconds": self.seconds,
+            "traces_reused": self.traces_reused,
+            "workers": self.workers,
             "result": self.data,
         }
 
@@ -94,7 +100,10 @@ def recall(run: Run, key: str, provenance: dict[str, Any]) -> Result | None:
         if record["key"] == key and record["exit_code"] <= 1 and whole:
             recorded = {name: record[name] for name in provenance}
             data, seconds = dict(record["result"]), float(record["seconds"])
-            return Result(run, int(record["exit_code"]), data, recorded, files, seconds, key)
+            result = Result(run, int(record["exit_code"]), data, recorded, files, seconds, key)
+            result.traces_reused = int(record.get("traces_reused", 0))
+            result.workers = list(record.get("workers", ()))
+            return result
     return None
 
 
@@ -110,8 +119,20 @@ def clear(run: Run) -> None:
             path.unlink()
 
 
+def checkpoints_of(run: Run, key: str) -> Path:
+    """The folder for the run's checkpoints under ``key``. Those of other inputs are removed."""
+    for other in (run.folder / CHECKPOINTS).glob("*"):
+        if other.name != key:
+            shutil.rmtree(other, ignore_errors=True)
+    return run.folder / CHECKPOINTS / key
+
+
+def forget_checkpoints(run: Run) -> None:
+    shutil.rmtree(run.folder / CHECKPOINTS, ignore_errors=True)
+
+
 def check_folder(path: Path) -> None:
-    """Raises ``InputError`` unless ``path`` is absent, empty, or a result folder that we can read."""
+    """Raises ``InputError`` unless ``path`` is absent, empty, or a result folder of ours."""
     blocker = next((it for it in (path, *path.parents) if os.path.lexists(it)), path)
     if not blocker.is_dir():
         raise InputError(f"--out: {blocker} is a file; name a folder for the results")

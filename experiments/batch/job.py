@@ -1,9 +1,10 @@
 """The job of ``batch``: plan, do what is not done yet, and report."""
 
 import time
-from collections.abc import Sequence
-from contextlib import closing
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack, closing
 from dataclasses import asdict
+from importlib.util import find_spec
 from pathlib import Path
 
 from ..design.origin import Origin
@@ -11,9 +12,9 @@ from ..errors import InputError
 from ..options import ReportOptions
 from ..outcome import Block, Heading, Outcome, Table, Text
 from ..progress import Progress
-from ..runner import DEFAULT_FOLDER, execute
+from ..runner import DEFAULT_FOLDER
 from . import folder
-from .attempt import attempt
+from .attempt import Performer, attempt, perform_here
 from .folder import Result
 from .options import BatchOptions
 from .plan import Planner, Run
@@ -30,6 +31,8 @@ _MOST_RUNS_PRINTED = 40
 
 
 def run_batch(name: str, options: BatchOptions, progress: Progress) -> Outcome:
+    if options.scheduler is not None and not find_spec("distributed"):
+        raise InputError("--scheduler needs Dask: pip install 'togglescope[cluster]'")
     experiment, origin = load_experiment(name)
     title = experiment.title or origin.path.stem
     out = options.out or DEFAULT_FOLDER / f"{origin.path.stem}-batch"
@@ -46,6 +49,8 @@ def run_batch(name: str, options: BatchOptions, progress: Progress) -> Outcome:
 
     with folder.owning(out):
         results |= {run: Result(run) for run in pending}
+        for run in pending if options.redo else ():
+            folder.forget_checkpoints(run)
         _conduct(experiment, title, origin.path.parent, out, results, pending, options, progress)
         progress.start("Writing the reports")
         report = Report(experiment, title, list(results.values()))
@@ -106,18 +111,29 @@ def _conduct(
         return
     # An interrupted batch must not leave the verdicts of an earlier one standing.
     reported = report_so_far()
-    lanes = min(options.parallel or max(options.threads // _THREADS_PER_RUN, 1), len(pending))
-    threads = max(options.threads // lanes, 1)
+    with ExitStack() as stack:
+        perform, lanes, threads = _resources(stack, options, len(pending), progress)
 
-    def work(run: Run, share: Progress) -> Result:
-        perform = lambda run, its, _, share: execute(run.command, run.subjects, its, share)  # noqa: E731
-        return attempt(run, perform, home, threads, options.report, share)
+        def work(run: Run, share: Progress) -> Result:
+            return attempt(run, perform, home, threads, options.report, share)
 
-    with closing(carry_out(pending, work, lanes, progress)) as finished:
-        for result in finished:
+        for result in stack.enter_context(closing(carry_out(pending, work, lanes, progress))):
             results[result.run] = result
             if time.monotonic() - reported > _SECONDS_BETWEEN_REPORTS:
                 reported = report_so_far()
+
+
+def _resources(
+    stack: ExitStack, options: BatchOptions, runs: int, progress: Progress
+) -> tuple[Performer, int | Callable[[], int], int]:
+    """What does the runs, how many at a time, and on how many of this machine's threads each."""
+    if options.scheduler is None:
+        lanes = min(options.parallel or max(options.threads // _THREADS_PER_RUN, 1), runs)
+        return perform_here, lanes, max(options.threads // lanes, 1)
+    from .cluster import connected
+
+    cluster = stack.enter_context(connected(options.scheduler, options.threads, runs, progress))
+    return cluster.perform, options.parallel or cluster.lanes, options.threads
 
 
 def _listing(title: str, chosen: list[Run], pending: list[Run]) -> Outcome:

@@ -42,5 +42,5 @@ class BatchOptions(BaseOptions):
         None, ge=1, le=1024, description="runs at a time (default: one per four threads)"
     )
     scheduler: Annotated[str | None, Flag("ADDRESS")] = Field(
-        None, description="run on the workers of this Dask scheduler"
+        None, min_length=1, description="run on the workers of this Dask scheduler"
     )

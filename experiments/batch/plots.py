@@ -152,7 +152,7 @@ def _series(pairs: list[tuple[Any, Any]]) -> tuple[list[Any], list[Any]]:
 
 
 def _points(axes: "Axes", figures: Figures, x: Column, columns: Sequence[Column]) -> None:
-    """Rows of one label's design share a marker, and the legend names them: labels would collide."""
+    """The legend names the markers, since labels beside them would collide."""
     labels = row_labels(figures)
     if len(labels) > MOST_ROWS // 2:
         labels = [shortened(row.design) for row in figures.rows]

@@ -13,6 +13,7 @@ from typing import Any
 
 from ...netlists.cache import digest
 from ...netlists.calibration import read_calibration
+from ...netlists.sources import Sources
 from ...netlists.targets import target_names
 from ...netlists.yosys.staging import Stage
 from ..bench import sources_of
@@ -25,7 +26,7 @@ from ..power.measurements import read_measurements
 from ..runner import load_command, subjects_of
 from .plan import WRITTEN, Run, file_named
 
-_TOOLS = ("togglescope", "pyosys", "numpy", "numba", "scipy")
+TOOLS = ("togglescope", "pyosys", "numpy", "numba", "scipy")
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,7 @@ class Provenance:
     def key(self, *ignored: str) -> str:
         """Equal keys mean equal results, but for the ``ignored`` options."""
         options = {name: value for name, value in self.options.items() if name not in ignored}
-        tools = [self.versions[name] for name in _TOOLS]
+        tools = [self.versions[name] for name in TOOLS]
         return digest(self.command, self.subjects, options, self.sources, self.needs, tools)
 
 
@@ -54,7 +55,7 @@ def tool_versions() -> dict[str, str]:
         except PackageNotFoundError:
             return "absent"
 
-    return {name: installed(name) for name in _TOOLS} | {"python": platform.python_version()}
+    return {name: installed(name) for name in TOOLS} | {"python": platform.python_version()}
 
 
 def provenance_of(run: Run, home: Path, memo: dict[str, list[Path]] | None = None) -> Provenance:
@@ -72,31 +73,38 @@ def provenance_of(run: Run, home: Path, memo: dict[str, list[Path]] | None = Non
         return _relative(Path(value), home) if os.sep in value else value
 
     memo = {} if memo is None else memo
-    subjects = [subject for subject in run.subjects if subject not in products]
-    files = list(_option_files(run, products))
-    for subject in subjects:
-        key = digest(run.command, subject, *map(run.settings.get, ("parameters", "target")))
-        if key not in memo:
-            memo[key] = list(_subject_files(run, subject))
-        files += memo[key]
     options = {
         name: Path(value).name if name in WRITTEN and value else portable(value)
         for name, value in run.settings.items()
         if name != "out" or value != str(run.folder)
     }
-    sources = dict(sorted((_relative(path, home), _hash(path)) for path in files))
+    files = (path for path in files_of(run, memo) if not path.is_dir())
+    sources = dict(sorted((_relative(path, home), hash_of(path)) for path in files))
     needs = [provenance_of(other, home, memo).key() for other in run.needs]
     return Provenance(run.command, portable(run.subjects), options, sources, needs)
 
 
-def names_design(command: str, subject: str) -> bool:
+def files_of(run: Run, memo: dict[str, list[Path]] | None = None) -> list[Path]:
+    """The files that a run reads, and the folders that it looks in, but not those of ``needs``."""
+    memo = {} if memo is None else memo
+    products = {str(other.options.out) for other in run.needs}
+    files = list(_option_files(run, products))
+    for subject in (subject for subject in run.subjects if subject not in products):
+        key = digest(run.command, subject, *map(run.settings.get, ("parameters", "target")))
+        if key not in memo:
+            memo[key] = list(_subject_files(run, subject))
+        files += memo[key]
+    return files
+
+
+def _names_design(command: str, subject: str) -> bool:
     kinds = subjects_of(load_command(command))
     return kinds == ("DESIGN",) or subject.endswith(".toml") or subject in builtin_designs()
 
 
 def _subject_files(run: Run, subject: str) -> Iterator[Path]:
     options = run.options if isinstance(run.options, DesignOptions) else None
-    if options and names_design(run.command, subject):
+    if options and _names_design(run.command, subject):
         yield from _design_files(load_design(subject), options)
     elif options and run.command == "calibrate":
         yield Path(subject)
@@ -122,6 +130,8 @@ def _design_files(design: Design, options: DesignOptions) -> Iterator[Path]:
     yield design.path
     yield from Stage(sources_of(design, options)).origins.values()
     yield from map(Path, filter(os.path.isfile, design.sources))
+    yield from Sources(design.sources).lists()
+    yield from design.include_dirs
     yield from filter(None, (design.sdf, design.spef))
     for function in (design.model, design.script and design.script.function):
         if function and (path := file_named(function, design.path.parent)):
@@ -153,7 +163,7 @@ def _target_files(targets: tuple[str, ...]) -> Iterator[Path]:
             raise InputError(f"unknown target {target!r}; {hint}")
 
 
-def _option_files(run: Run, products: dict[str, str]) -> Iterator[Path]:
+def _option_files(run: Run, products: set[str]) -> Iterator[Path]:
     for name, value in run.options:
         if name == "target":
             yield from _target_files(tuple(target for target in value if target not in products))
@@ -172,7 +182,7 @@ def _relative(path: Path, home: Path) -> str:
     return os.path.relpath(path, home.resolve())
 
 
-def _hash(path: Path) -> str:
+def hash_of(path: Path) -> str:
     try:
         status = path.stat()
         return _sha256(path, status.st_size, status.st_mtime_ns, status.st_ctime_ns)

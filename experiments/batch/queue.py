@@ -1,7 +1,7 @@
 """Carry out runs, several at a time, each after those whose files it reads."""
 
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 
 from ..progress import Progress
@@ -9,6 +9,8 @@ from .folder import Result
 from .plan import Run
 
 _LAST_STAGE = 0.95
+_MOST_LANES = 1024
+_POLL_SECONDS = 1.0
 
 
 class Abandoned(BaseException):
@@ -46,9 +48,12 @@ class _Share(Progress):
 
 
 def carry_out(
-    runs: Sequence[Run], work: Callable[[Run, Progress], Result], lanes: int, progress: Progress
-) -> Iterator[Result]:
-    """Each result as it comes, with ``lanes`` runs under way at a time."""
+    runs: Sequence[Run],
+    work: Callable[[Run, Progress], Result],
+    lanes: int | Callable[[], int],
+    progress: Progress,
+) -> Generator[Result, None, None]:
+    """Each result as it comes, with ``lanes`` runs under way at a time. That may change."""
     abandoned = threading.Event()
 
     def one(run: Run) -> Result:
@@ -63,14 +68,15 @@ def carry_out(
         return
     waiting, unfinished = list(runs), set(runs)
     under_way: set[Future[Result]] = set()
-    with ThreadPoolExecutor(lanes) as pool:
+    with ThreadPoolExecutor(_MOST_LANES) as pool:
         try:
             while unfinished:
                 ready = (run for run in list(waiting) if unfinished.isdisjoint(run.needs))
-                while len(under_way) < lanes and (run := next(ready, None)):
+                most = min(lanes if isinstance(lanes, int) else lanes(), _MOST_LANES)
+                while len(under_way) < most and (run := next(ready, None)):
                     waiting.remove(run)
                     under_way.add(pool.submit(one, run))
-                finished, under_way = wait(under_way, return_when=FIRST_COMPLETED)
+                finished, under_way = wait(under_way, _POLL_SECONDS, FIRST_COMPLETED)
                 for future in finished:
                     unfinished.remove(future.result().run)
                     yield future.result()

@@ -115,9 +115,12 @@ class Experiment(Table):
 
     @model_validator(mode="after")
     def _check_names(self) -> Self:
-        for kind, views in (("tables", self.tables), ("plots", self.plots)):
+        kinds = (("tables", self.tables, "runs"), ("plots", self.plots, "t-plots"))
+        for kind, views, reserved in kinds:
             names = [view.name.lower() for view in views]
             for index, name in enumerate(names):
+                if name == reserved:
+                    raise BadKey((kind, index, "name"), "every batch writes this one; rename it")
                 if name in names[:index]:
                     raise BadKey((kind, index, "name"), f"two {kind} have this name")
         return self

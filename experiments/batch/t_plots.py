@@ -56,8 +56,11 @@ def panel_of(result: Result) -> Panel | None:
     order = next((order for order in orders if orders[order]["verdict"] == "leak"), max(orders))
     try:
         with (result.run.folder / "t.csv").open(newline="") as file:
-            t = np.array([row[f"t{order}"] for row in csv.DictReader(file)], float)
+            cells = (row[f"t{order}"] for row in csv.DictReader(file))
+            t = np.array(list(filter(None, cells)), float)
     except (OSError, KeyError, ValueError, csv.Error):
+        return None
+    if not len(t) or not np.isfinite(t).all():
         return None
     samples = np.arange(len(t), dtype=float)
     if len(t) > 2 * _POINTS:

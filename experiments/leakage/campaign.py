@@ -1,10 +1,14 @@
 """All the tests of one ``leak``: a run for each chip and fixed value, spread over threads."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections import deque
+from collections.abc import Generator, Iterator
 from contextlib import closing
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from ...analysis.bivariate import bivariate_tvla
 from ...analysis.tvla import Accumulator, Tvla, looks, threshold_for
@@ -12,9 +16,11 @@ from ...netlists.errors import InputError, NoVerdictError
 from ...simulator.stimulus import LANES
 from ..acquisition import Acquisition
 from ..bench import Bench
+from ..checkpoints import Series, State
 from ..parallel import ordered_map
 from ..physics import annotate
 from ..progress import Progress
+from ..venue import Venue
 from .nets import (
     TESTS_PER_NET,
     NetFindings,
@@ -31,6 +37,9 @@ _FEWEST_TRACES = 64
 
 Pieces = list[list[Accumulator]]
 """What one block adds to each of a run's tests."""
+Job = tuple[int, int, tuple[int, int] | None]
+"""A chip, a fixed value, and the span of a block; without a span, the test of the nets."""
+Yield = Pieces | NetFindings
 
 
 @dataclass
@@ -43,6 +52,13 @@ class Run:
     samples_per_cycle: float
     tests: list[Tvla]
     nets: NetFindings | None = field(default=None)
+
+
+class _Step(NamedTuple):
+    run: Run
+    source: Acquisition
+    series: Series
+    span: tuple[int, int] | None
 
 
 class Campaign:
@@ -89,13 +105,13 @@ class Campaign:
             self.bench, self.options, chip, fixed, spread=spread, physics=self.physics
         )
 
-    def conduct(self, progress: Progress) -> None:
+    def conduct(self, progress: Progress, venue: Venue | None = None) -> None:
         began, compiled_before = time.perf_counter(), self.compile_seconds
         self.compile_seconds -= self.nominal.simulator.compile_seconds
         per_run = self.options.traces + self.net_traces * self.tests_nets
         progress.start("Simulating traces", self.chips * len(self.fixed_values) * per_run)
-        with closing(ordered_map(lambda job: job(), self._jobs(), self.options.threads)) as results:
-            for run, acquisition, result in results:
+        with closing(self._work(venue or Venue(), progress)) as results:
+            for (run, acquisition, series, _), result in results:
                 if not self.runs or self.runs[-1] is not run:
                     self.runs.append(run)
                 before = run.tests[0].traces
@@ -103,14 +119,32 @@ class Campaign:
                     run.nets = result
                     progress.advance(self.net_traces)
                     continue
+                count = sum(int(piece.counts.sum()) for piece in result[0])
+                last = before + count == self.options.traces
+                series.offer(before, partial(self._state, run), last=last)
                 stop = self._add(run, result)
                 progress.advance(run.tests[0].traces - before)
-                if stop or run.tests[0].traces == self.options.traces:
+                if stop or last:
                     self.compile_seconds += acquisition.simulator.compile_seconds
                 if stop:
                     break
         compiling = self.compile_seconds - compiled_before
         self.simulate_seconds = time.perf_counter() - began - compiling / self.options.threads
+
+    def perform(self, source: Acquisition, span: tuple[int, int] | None) -> Yield:
+        """Test one block, or without a span the nets. Any thread or machine may call this."""
+        if span is None:
+            stimulus, modules = source.net_stimulus(self.net_traces), self._module_of_net
+            return examine_nets(source.simulator, stimulus, self.bench, self.net_threshold, modules)
+        block = source.block(span)
+        tests = self._new_tests(source)
+        return [test.summarise(block.traces, block.groups, block.start) for test in tests]
+
+    def __getstate__(self) -> dict[str, Any]:
+        """What another machine needs for ``acquisition`` and ``perform``."""
+        return {name: value for name, value in vars(self).items() if name != "nominal"} | {
+            "runs": []
+        }
 
     def _add(self, run: Run, pieces: Pieces) -> bool:
         """Returns whether to stop early."""
@@ -121,35 +155,72 @@ class Campaign:
                 return True
         return False
 
-    def _jobs(self) -> Iterator[Callable[[], tuple[Run, Acquisition, NetFindings | Pieces]]]:
+    def _work(self, venue: Venue, progress: Progress) -> Generator[tuple[_Step, Yield], None, None]:
+        """Each step that is left to do, in order, with what it yields."""
+        under_way: deque[_Step] = deque()
+
+        def steps() -> Iterator[_Step]:
+            for step in self._steps(venue, progress):
+                under_way.append(step)
+                yield step
+
+        if venue.spread:
+            results = venue.spread(self, ((it.run.chip, it.run.fixed, it.span) for it in steps()))
+        else:
+            threads = self.options.threads
+            results = ordered_map(lambda it: self.perform(it.source, it.span), steps(), threads)
+        with closing(results):
+            for result in results:
+                yield under_way.popleft(), result
+
+    def _steps(self, venue: Venue, progress: Progress) -> Iterator[_Step]:
         """Runs begin as their turn comes, so that only one or two schedules are in memory."""
         for chip in range(self.chips):
             for fixed in range(len(self.fixed_values)):
                 source = self.acquisition(chip, fixed) if chip or fixed else self.nominal
                 period, tests = source.simulator.period, self._new_tests(source)
                 run = Run(chip, fixed, period, source.samples_per_cycle, tests)
-                if self.tests_nets:
-                    yield partial(self._test_nets, run, source)
+                series = Series(venue.checkpoints, f"chip{chip}-fixed{fixed}")
+                run = (
+                    series.resume(self.options.traces, partial(self._restored, run, source)) or run
+                )
+                done = run.tests[0].traces
+                venue.traces_reused += done
+                progress.advance(done + self.net_traces * bool(run.nets))
+                if self.tests_nets and not run.nets:
+                    yield _Step(run, source, series, None)
                 for span in source.spans():
-                    yield partial(self._test_block, run, source, span)
+                    if span[0] >= done:
+                        yield _Step(run, source, series, span)
+
+    def _state(self, run: Run) -> State:
+        state = {"nets.settings": np.array([self.net_traces, self.net_threshold])}
+        for index, test in enumerate(run.tests):
+            state |= test.state(f"test{index}")
+        found = vars(run.nets) if run.nets else {}
+        return state | {f"nets.{name}": np.asarray(value) for name, value in found.items()}
+
+    def _restored(self, run: Run, source: Acquisition, state: State) -> Run:
+        tests, nets = self._new_tests(source), None
+        for index, test in enumerate(tests):
+            test.restore(f"test{index}", state)
+            if self.options.stop_early and test.ever_detected(self.threshold):
+                raise ValueError("this run would have stopped before")
+        done = tests[0].traces
+        if done != next((start for start, _ in source.spans() if start >= done), None):
+            raise ValueError("no block starts here")
+        same = state["nets.settings"].tolist() == [self.net_traces, self.net_threshold]
+        if self.tests_nets and same:
+            arrays = (state[f"nets.{name}"] for name in ("cycle", "kind", "abs_t", "by_module"))
+            cycle, kind, abs_t, by_module = arrays
+            nets = NetFindings(cycle, kind, abs_t, by_module, int(state["nets.waived"]))
+        return replace(run, tests=tests, nets=nets)
 
     def _new_tests(self, source: Acquisition) -> list[Tvla]:
         tests = [Tvla(source.samples, self.orders)]
         if self.options.bivariate:
             tests.append(bivariate_tvla(source.samples, *(self.options.window or ())))
         return tests
-
-    def _test_nets(self, run: Run, source: Acquisition) -> tuple[Run, Acquisition, NetFindings]:
-        stimulus = source.net_stimulus(self.net_traces)
-        threshold, modules = self.net_threshold, self._module_of_net
-        return run, source, examine_nets(source.simulator, stimulus, self.bench, threshold, modules)
-
-    def _test_block(
-        self, run: Run, source: Acquisition, span: tuple[int, int]
-    ) -> tuple[Run, Acquisition, Pieces]:
-        block = source.block(span)
-        pieces = [test.summarise(block.traces, block.groups, block.start) for test in run.tests]
-        return run, source, pieces
 
     def _check_activity(self) -> None:
         simulator, name = self.nominal.simulator, self.bench.design.name

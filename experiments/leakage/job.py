@@ -1,9 +1,12 @@
 """A bench into the outcome of ``leak``."""
 
+from itertools import zip_longest
+
 from ...netlists.errors import InputError
 from ..bench import Bench
 from ..outcome import Outcome
 from ..progress import Progress
+from ..venue import current_venue
 from . import report
 from .campaign import Campaign
 from .options import LeakOptions
@@ -19,7 +22,7 @@ def leak_bench(
     if options.vcd is not None and options.vcd not in names:
         raise InputError(f"--vcd: {bench.design.name} has no net {options.vcd!r}; name a suspect")
     campaign = Campaign(bench, options)
-    campaign.conduct(progress)
+    campaign.conduct(progress, current_venue())
     result = LeakResult(campaign)
     timing = {
         "synthesize_s": opened_in,
@@ -33,6 +36,7 @@ def leak_bench(
         report.details(result),
         exit_code=int(result.leaks),
     )
+    outcome.files["t.csv"] = lambda: _table_of_t(result)
     if result.suspects:
         chosen = (suspect for suspect in result.suspects if names[suspect.net] == options.vcd)
         suspect = next(chosen, result.suspects[0])
@@ -41,3 +45,11 @@ def leak_bench(
             campaign.acquisition(run.chip, run.fixed), suspect
         )
     return outcome
+
+
+def _table_of_t(result: LeakResult) -> str:
+    """For each order, t of the chip and fixed value that the result names."""
+    curves = {f"t{k}": result.worst_of(each)[1].t.tolist() for k, each in result.by_order.items()}
+    # With --sample-rate, a slower chip has more samples.
+    rows = zip_longest(range(max(map(len, curves.values()))), *curves.values(), fillvalue="")
+    return "".join(f"{','.join(map(str, row))}\n" for row in (("sample", *curves), *rows))

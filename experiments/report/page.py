@@ -2,6 +2,7 @@
 
 import base64
 import io
+import threading
 from importlib.metadata import version
 from pathlib import Path
 
@@ -22,6 +23,8 @@ _STYLE = {
     "text.parse_math": False,
     "axes.formatter.use_mathtext": False,
 }
+# Matplotlib's settings are global, and a batch writes reports on several threads.
+_drawing = threading.Lock()
 
 
 def render(outcome: Outcome) -> str:
@@ -43,7 +46,7 @@ def render(outcome: Outcome) -> str:
 
 def draw(plot: Plot, file_format: str = "png") -> bytes:
     """A plot as the bytes of a PNG, SVG or PDF file."""
-    with rc_context(_STYLE):
+    with _drawing, rc_context(_STYLE):
         figure = Figure(figsize=plot.size, layout="constrained")
         plot.draw(figure)
         for axes in figure.axes:

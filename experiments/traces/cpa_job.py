@@ -8,8 +8,10 @@ import numpy as np
 
 from ...analysis.cpa import Cpa, CpaResult
 from ...analysis.leakage_models import Model, XorModel
+from ..checkpoints import Series, State
 from ..errors import InputError
 from ..progress import Progress
+from ..venue import current_venue
 from .cipher_models import MODELS
 from .grouping import keep_varying
 from .options import ChipOptions, CpaOptions, StoredOptions
@@ -127,6 +129,41 @@ def _right_guesses(
     return guesses
 
 
+def _correlate(
+    source: Source,
+    preparation: Preparation,
+    model: Model | XorModel,
+    parts: int,
+    stripe: slice,
+    progress: Progress,
+) -> Cpa:
+    """One pass. In a batch, a pass over simulated traces keeps checkpoints."""
+
+    def restored(state: State) -> tuple[Cpa, int]:
+        cpa = Cpa(stripe.stop - stripe.start, model)
+        cpa.restore(parts, state)
+        return cpa, int(state["blocks"])
+
+    def state() -> State:
+        return cpa.state() | {"blocks": np.array(done)}
+
+    venue = current_venue()
+    folder = None if isinstance(source, StoredSource) else venue.checkpoints
+    series = Series(folder, f"samples{stripe.start}to{stripe.stop}")
+    cpa, done = series.resume(source.traces, restored) or (
+        Cpa(stripe.stop - stripe.start, model),
+        0,
+    )
+    venue.traces_reused += cpa.traces
+    progress.advance(cpa.traces)
+    for block in preparation.map(lambda it: it, model.needs, progress, stripe=stripe, skip=done):
+        if done:
+            series.offer(cpa.traces, state, last=cpa.traces + len(block.traces) == source.traces)
+        cpa.update(block.traces, **block.fields)
+        done += 1
+    return cpa
+
+
 def attack(subject: str, options: CpaOptions, progress: Progress) -> Attack:
     model = load_model(options.model)
     with _open(subject, options, progress) as source:
@@ -145,11 +182,6 @@ def attack(subject: str, options: CpaOptions, progress: Progress) -> Attack:
         progress.start("Correlating", source.traces * (len(edges) - 1))
         results = []
         for start, stop in pairwise(edges):
-            cpa = Cpa(stop - start, model)
-            blocks = preparation.map(
-                lambda block: block, model.needs, progress, stripe=slice(start, stop)
-            )
-            for block in blocks:
-                cpa.update(block.traces, **block.fields)
+            cpa = _correlate(source, preparation, model, parts, slice(start, stop), progress)
             results.append(cpa.result(key))
     return Attack(source, str(options.model), preparation.axis, CpaResult.join(results), key)

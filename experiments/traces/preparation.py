@@ -1,5 +1,6 @@
 """Windows, alignment and sums, applied to each block on its way to the statistics."""
 
+import itertools
 import math
 from collections.abc import Callable, Collection, Iterator
 from contextlib import closing
@@ -156,10 +157,11 @@ class Preparation:
         *,
         stripe: slice = slice(None),
         source: Source | None = None,
+        skip: int = 0,
     ) -> Iterator[Result]:
         """Call ``work`` on threads with each prepared block, cut to ``stripe``. In order.
 
-        ``source`` is another capture of the same experiment.
+        ``source`` is another capture of the same experiment. It begins after ``skip`` blocks.
         """
         source = source or self._source
         window, columns = (
@@ -175,5 +177,6 @@ class Preparation:
             progress.advance(len(traces))
             return result
 
-        with closing(ordered_map(process, source.jobs(fields, window), source.threads)) as results:
+        jobs = itertools.islice(source.jobs(fields, window), skip, None)
+        with closing(ordered_map(process, jobs, source.threads)) as results:
             yield from results
