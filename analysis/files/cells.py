@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import chain, islice
 from pathlib import Path
+from unicodedata import normalize
 
 import numpy as np
 from numpy.typing import NDArray
@@ -39,7 +40,9 @@ def is_time(heading: str) -> bool:
 
 def unit_in(heading: str) -> tuple[float, str]:
     """The factor to the base unit, and that unit, for ``(mV)``, ``CH1 [mV]`` or ``mV``."""
-    match = re.search(rf"(?:^|[(\[/]\s*){_UNIT}\s*[)\]]?$", heading)
+    # In a heading of capitals, MV is millivolts: no probe gives millions.
+    text = re.sub(r"\b[MU](?=[VAW]\b)", lambda it: it[0].lower(), normalize("NFKC", heading))
+    match = re.search(rf"(?:^|[(\[/]\s*){_UNIT}\s*[)\]]?$", text)
     return (float(f"1e{_PREFIXES[match[1]]}"), match[2]) if match else (1.0, "")
 
 

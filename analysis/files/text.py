@@ -1,11 +1,12 @@
 """Text files as people save them, and the lists of labels and hex values that they hold."""
 
 import codecs
+import csv
 import io
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
-from itertools import islice
+from itertools import islice, pairwise, product
 from pathlib import Path
 
 import numpy as np
@@ -14,8 +15,10 @@ from numpy.typing import NDArray
 from ..errors import TraceError
 from .npy import MAGIC, Place, open_array, open_binary
 from .rows import Rows
+from .trace_set import canonical
 
 MAX_LINE = 1 << 28
+_HEADING_LINES = 30
 GROUP_WORDS = {"0": 0, "1": 1, "fixed": 0, "random": 1, "f": 0, "r": 1, "false": 0, "true": 1}
 
 
@@ -60,8 +63,45 @@ def _is_numbered(path: Path) -> bool:
     return len(firsts) == 3 and firsts[0] + 2 == firsts[1] + 1 == firsts[2]
 
 
+def _cells(line: str, separator: str) -> list[str]:
+    try:
+        return next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+    except csv.Error:
+        return line.split(separator)
+
+
+def _label_column(path: Path) -> tuple[int, str, int] | None:
+    """In a table of several columns: the header's line, the separator, and the groups' column."""
+    head = [(number, line[:2000]) for number, line in islice(lines_of(path), _HEADING_LINES)]
+    for ((number, line), (_, below)), separator in product(pairwise(head), ";\t|,"):
+        names = [canonical(cell) for cell in _cells(line, separator)]
+        if sum(map(bool, names)) > 1 and len(_cells(below, separator)) == len(names):
+            for name in (name for name in ("groups", "labels") if name in names):
+                return number, separator, names.index(name)
+    return None
+
+
+def _not_a_label(path: Path, number: int, text: str) -> TraceError:
+    return TraceError(
+        f"{path}:{number}: {text[:40]!r} is not a group label; "
+        "write one label per trace, 0 for fixed and 1 for random"
+    )
+
+
+def _labels_in_table(path: Path, header: int, separator: str, column: int) -> Iterator[int]:
+    rows = ((n, line) for n, line in lines_of(path) if n > header and not line.startswith("#"))
+    for index, (number, line) in enumerate(rows):
+        cell = "".join(_cells(line, separator)[column : column + 1])
+        if (group := group_of(cell)) is not None:
+            yield group
+        elif index or re.search(r"\d", line):  # a row of units may come first
+            raise _not_a_label(path, number, cell)
+
+
 def read_labels(path: Path) -> NDArray[np.uint8]:
-    """Group labels with any separators or none, below an optional heading."""
+    """A table's column of groups, or labels with any separators or none, below a heading or not."""
+    if table := _label_column(path):
+        return np.fromiter(_labels_in_table(path, *table), np.uint8)[:, None]
     labels, numbered = bytearray(), _is_numbered(path)
     for number, line in lines_of(path):
         text = line.partition("#")[0].strip()
@@ -73,10 +113,7 @@ def read_labels(path: Path) -> NDArray[np.uint8]:
         if None not in values:
             labels += bytes(value == 1 for value in values)
         elif labels or words[0].isdigit() or not re.search("[a-zA-Z]{2}", text):
-            raise TraceError(
-                f"{path}:{number}: {words[values.index(None)][:40]!r} is not a group label; "
-                "write one label per trace, 0 for fixed and 1 for random"
-            )
+            raise _not_a_label(path, number, words[values.index(None)])
     return np.frombuffer(labels, np.uint8)[:, None]
 
 

@@ -147,6 +147,26 @@ def test_labels_in_any_spelling(text):
     assert read_labels(Path("labels")).ravel().tolist() == [0, 1, 1, 0]
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "group,trace\n0,0\n1,1\n1,2\n0,3",
+        'Run 2\nNo;Class;Note\n-;-;-\n7;fixed;"a;b"\n8;1,0;\n9;1;x\n10;0;1',
+        "Groups, run 2\n0110",
+    ],
+)
+def test_labels_come_from_their_own_column_of_a_table(text):
+    Path("labels").write_text(text)
+    assert read_labels(Path("labels")).ravel().tolist() == [0, 1, 1, 0]
+
+
+@pytest.mark.parametrize("heading", ["CH1 (mV)", "CH1 (MV)", "CH1 \uff08mV\uff09"])
+def test_millivolts_in_any_spelling(heading):
+    Path("a.csv").write_text(f"Time,{heading}\n0,2\n1,4\n", "utf-8")
+    with open_traces(".") as stored:
+        assert stored.read().tolist() == [[0.002, 0.004]]
+
+
 def test_a_wrong_label_is_named():
     Path("labels").write_text("0\n1\n2\n")
     with pytest.raises(TraceError, match="labels:3: '2' is not a group label"):
