@@ -73,6 +73,36 @@ def _power_sums(traces: NDArray, rows: NDArray, origin: Floats, sums: Floats) ->
 
 
 @njit(cache=True, nogil=True)
+def _integer_sums(traces: NDArray, groups: NDArray, origins: NDArray, sums: Floats) -> None:
+    """``sums[group, p]`` as above for p of 1 and 2, exactly, from samples of 8 or 16 bits.
+
+    Both groups take one pass, in the order of memory, which is what makes it faster.
+    """
+    samples = traces.shape[1]
+    random = np.count_nonzero(groups)
+    for start in range(0, samples, 2 * _TILE):
+        stop = min(start + 2 * _TILE, samples)
+        totals = np.zeros((2, stop - start), np.int32)
+        squares = np.zeros((2, stop - start), np.int64)
+        for k in range(len(traces)):
+            address = traces.ctypes.data + (k + _AHEAD // 2) * traces.strides[0]
+            for byte in range(start * traces.itemsize, stop * traces.itemsize, CACHE_LINE):
+                prefetch(np.uintp(address) + np.uintp(byte))
+            row, total, square = traces[k, start:stop], totals[groups[k]], squares[groups[k]]
+            for j in range(len(row)):
+                value = np.int32(row[j])
+                total[j] += value
+                square[j] += np.uint32(value * value)
+        for group, count in enumerate((len(traces) - random, random)):
+            for j in range(stop - start):
+                origin, plain = np.int64(origins[group, start + j]), totals[group, j]
+                centred = plain - count * origin
+                sums[group, 0, start + j] = count
+                sums[group, 1, start + j] = centred
+                sums[group, 2, start + j] = squares[group, j] - origin * (plain + centred)
+
+
+@njit(cache=True, nogil=True)
 def shifted(sums: Floats, shift: Floats) -> Floats:
     """From ``sums[p]`` = Σ d^p, the sums Σ (d + shift)^p, by the binomial theorem."""
     result = np.empty_like(sums)
@@ -179,6 +209,24 @@ class Moments(CentredSums):
             raise TraceError(f"the order must be 1 to {MAX_ORDER}, got {order}")
         super().__init__(samples, (2 * order + 1, samples))
         self.order = order
+
+    def update(self, traces: ArrayLike, groups: ArrayLike) -> None:
+        batch = as_traces(traces, self.samples)
+        if self.order > 1 or batch.dtype.kind == "f":
+            super().update(batch, groups)
+            return
+        labels = np.zeros(len(batch), np.uint8)
+        labels[group_rows(groups, len(batch))[1]] = 1
+        sums = np.empty_like(self._sums)
+        for start in range(0, len(batch), 4 * _RUN):
+            run, members = batch[start : start + 4 * _RUN], labels[start : start + 4 * _RUN]
+            origins = run[[members.argmin(), members.argmax()]]
+            _integer_sums(run, members, origins, sums)
+            for group, own in enumerate(sums):
+                if count := int(own[0, 0]):
+                    offset = own[1] / count
+                    origin = origins[group].astype(np.float64)
+                    self._add(group, count, origin, offset, shifted(own, -offset))
 
     def _sum(self, batch: NDArray, rows: NDArray, origin: Floats) -> tuple[Floats, Floats]:
         sums = np.empty(self._sums.shape[1:])

@@ -32,6 +32,20 @@ def test_t_equals_scipy_however_traces_are_split_and_merged(seed, samples, cuts,
         assert (score <= abs(t) + 1e-12).all()
 
 
+@pytest.mark.parametrize("dtype", [np.int16, np.uint16, np.int8])
+def test_first_order_sums_of_integers_hold_at_the_ends_of_their_range(dtype):
+    rng, limits = np.random.default_rng(0), np.iinfo(dtype)
+    groups = np.append(np.ones(20_000, int), rng.integers(0, 2, 20_000))
+    traces = rng.integers(limits.min, limits.max, (len(groups), 3), dtype, endpoint=True)
+    traces[:, 0] = limits.max - (traces[:, 0] & 1)
+    traces[:, 1] = limits.min + (traces[:, 1] & 1)
+    for part in (traces, np.tile(traces[-200:], 400)):
+        moments = Moments(part.shape[1])
+        moments.update(part, groups[-len(part) :])
+        exact = welch(part.astype(np.float64) - part[0], groups[-len(part) :])
+        np.testing.assert_allclose(moments.test(1).t, exact, atol=1e-9)
+
+
 def test_a_mean_of_a_million_costs_no_accuracy():
     small, groups = noise(1, 200_000, 4)
     large = small + 1e6
