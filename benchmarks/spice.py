@@ -162,7 +162,18 @@ def xor_chain(builder: Circuit) -> list[int]:
     return nets[-6:]
 
 
+def control(builder: Circuit) -> list[int]:
+    """It cannot glitch, so its error is that between the library and the transistors."""
+    nets = builder.registered("a", 4)
+    for index in range(0, 4, 2):
+        differ = builder.gate("XOR2X1", nets[index], nets[index + 1])
+        both = builder.gate("AND2X1", differ, differ)
+        nets.append(builder.gate("NAND2X1", both, both))
+    return nets[4:]
+
+
 CIRCUITS = {
+    "control": control,
     "ripple adder": ripple_adder,
     "masked AND": masked_and,
     "multiplier": multiplier,
@@ -272,13 +283,14 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--cycles", type=int, default=40)
     parser.add_argument("--models", type=Path, help="a file that defines the models nfet and pfet")
+    parser.add_argument("--circuits", nargs="+", choices=CIRCUITS, default=list(CIRCUITS))
     arguments = parser.parse_args()
     models = arguments.models.read_text() if arguments.models else None
     print(
         "| circuit | junctions | cells | ngspice, pJ per cycle | timed | error | zero delays | error |"
     )
     print("|---" * 8 + "|")
-    for junctions, name in itertools.product((True, False), CIRCUITS):
+    for junctions, name in itertools.product((True, False), arguments.circuits):
         result = compare(name, arguments.cycles, models, junctions)
         cells = [
             name,
