@@ -22,6 +22,7 @@ _WORD_GATES = {"$not": NOT, "$and": AND, "$or": OR, "$xor": XOR, "$xnor": XNOR, 
 _BIT_GATES = {f"$_{name[1:].upper()}_": op for name, op in _WORD_GATES.items()}
 _REGISTER = re.compile(r"\$_(DFF|DFFSR|DLATCH)_([NP01]+)_")
 _SOURCE = re.compile(r"([^|]+?):([1-9]\d*)(?:\.\d+)?(?:-[\d.]+)?(?=\||$)")
+_SLANG_PLACE = re.compile(r".*:(\d+)\.(\d+)")
 _YOSYS_FILE = re.compile(r"(?:^|/)(?:share|techlibs)/|^\+/")
 _CONSTANTS: dict[int | str, int] = {"0": LOW, "1": HIGH, "x": LOW, "z": LOW}
 
@@ -69,10 +70,12 @@ def read_port(name: str, wire: Json, direction: str = "input") -> Port:
 
 
 def read_ports(module: Json) -> dict[str, Port]:
-    ports = (
-        read_port(name, module["netnames"].get(name, {}) | port, port["direction"])
-        for name, port in module["ports"].items()
-    )
+    wires = {x: module["netnames"].get(x, {}) | port for x, port in module["ports"].items()}
+    # read_slang, whose places have no end, lists first the names that Yosys itself uses.
+    places = {x: _SLANG_PLACE.fullmatch(_span(wire)) for x, wire in wires.items()}
+    declared = {x: (int(place[1]), int(place[2])) for x, place in places.items() if place}
+    names = sorted(wires, key=declared.__getitem__) if len(declared) == len(wires) else wires
+    ports = (read_port(name, wires[name], wires[name]["direction"]) for name in names)
     return {port.name: port for port in ports}
 
 
@@ -269,7 +272,7 @@ class _ModuleReader:
 
 
 def _span(cell: Json) -> str:
-    return str(cell["attributes"].get("src", "")).partition("|")[0]
+    return str(cell.get("attributes", {}).get("src", "")).partition("|")[0]
 
 
 def _initially_high(wires: Iterable[Json]) -> Iterable[int]:

@@ -22,10 +22,11 @@ from .vhdl import ghdl_identity, translate_vhdl
 MAX_MEMORY_WORDS = 65_536
 WORD_CELLS = ("$not", "$and", "$or", "$xor", "$xnor", "$mux", "$dff", "$tribuf")
 """Operators that Yosys leaves whole: they are the gates that the designer wrote."""
-# Yosys's own rule builds a multiplier's adders without a source line.
+# Yosys's own rule builds a multiplier's adders without a source line, and techmap passes the
+# multiplier's on only to cells that have one.
 _MULTIPLY = (
-    '(* techmap_wrap = "alumacc; maccmap", techmap_celltype = "$mul $macc $macc_v2" *) '
-    "module _80_multiply; endmodule"
+    r'(* techmap_wrap = "alumacc; maccmap; setattr -set src \"+/multiply.v:1\"", '
+    'techmap_celltype = "$mul $macc $macc_v2" *) module _80_multiply; endmodule'
 )
 # read_verilog assigns to a temporary where a concatenation on the left has a variable index.
 _MISREAD = "select -assert-none w:$0$shiftx$*"

@@ -175,6 +175,7 @@ def test_what_yosyss_own_front_end_gets_wrong_goes_to_slang():
     netlist = build("""module top(input clk, a, input [3:0] w, output reg [1:0] d, output reg [7:0] y);
       always @(posedge clk) {d, y[4*a +: 4]} <= {2'd1, w};
     endmodule""")
+    assert list(netlist.ports) == ["clk", "a", "w", "d", "y"]
     inputs, outputs = run_engine(netlist, 30)
     for row, result in zip(inputs, outputs[1:], strict=False):
         assert (result[:4] if row[-1] == "1" else result[4:8], result[8:]) == (row[:4], "01")
