@@ -64,6 +64,14 @@ def assume(circuit: Circuit, facts: Facts | None = None) -> Assumptions:
     return Assumptions(start, arriving, resting & (circuit.gates.kind == FLIP_FLOP))
 
 
+def without_implied(facts: Facts) -> Facts:
+    """The facts that need checking: a source that is and stays one constant rests."""
+    needed = facts.copy()
+    stays = facts[:, [IS_ZERO, IS_ONE]] & facts[:, [BECOMES_ZERO, BECOMES_ONE]]
+    needed[:, RESTS] &= ~stays.any(axis=1)
+    return needed
+
+
 def group_cycles(circuit: Circuit, holds: Facts, most: int) -> tuple[Ints, list[Facts]]:
     """Sort cycles into at most ``most`` groups that share many weighty facts.
 

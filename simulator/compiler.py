@@ -9,7 +9,7 @@ from functools import cached_property
 
 import numpy as np
 
-from .assumptions import Facts, assume, fact_slots, group_cycles
+from .assumptions import Facts, assume, fact_slots, group_cycles, without_implied
 from .circuit import Circuit
 from .expand import Expansion, expand, expand_first_cycle
 from .kernels import Outputs
@@ -110,7 +110,8 @@ class Compiler:
         choice, groups = group_cycles(self.circuit, self._profile(stimulus), budget)
         cycles = (expand(self.circuit, self.ticks, assume(self.circuit, facts)) for facts in groups)
         programs = [form(self.circuit, cycle) for cycle in cycles]
-        compiled.schedule = link(compiled.general, programs, [slots[f] for f in groups], choice)
+        guards = [slots[without_implied(facts)] for facts in groups]
+        compiled.schedule = link(compiled.general, programs, guards, choice)
         self.seconds += time.perf_counter() - began
         return compiled.schedule
 

@@ -24,7 +24,7 @@ MAX_EVENTS = 50_000_000
 SIGNAL, PHASE, TICK, NEW, OLD, EVENT_CHUNK = range(6)
 """The columns of an event: a moment at which a signal may change."""
 
-_EVENTS_PER_CHUNK = 512
+_EVENTS_PER_CHUNK = 256
 _WORDS_PER_EVENT = 32
 _NEVER = np.iinfo(np.int32).max
 _AND_NOT, _MULTIPLEXER, _SET_THEN_CLEAR = 0b00100010, 0b11001010, 0b00001110
@@ -114,12 +114,15 @@ def _expand(
 
         forced = settle and phase == 0
         for gate in order[phase]:
-            pending = int(forced)
+            pending, shortest_pulse = int(forced), 0
             for position in range(4):
                 source = operands[gate, position]
                 now[position] = start[source]
                 cursor[position] = first[source] if live[phase, gate, position] else last[source]
-                pending += last[source] - cursor[position]
+                if cursor[position] < last[source]:
+                    # With one moving operand, no pulse is shorter than those its driver lets pass.
+                    shortest_pulse = 0 if pending else inertia[source]
+                    pending += last[source] - cursor[position]
             if pending == 0:
                 continue
             signal = output[gate]
@@ -166,11 +169,11 @@ def _expand(
                     changes += 1
 
             first[signal] = count
-            window_end = 0
+            window_end, swallows = 0, inertia[signal] > shortest_pulse
             for change in range(changes):
                 due = ticks[change] + inertia[signal]
                 window_end = max(window_end, change + 1)
-                while window_end < changes and ticks[window_end] < due:
+                while swallows and window_end < changes and ticks[window_end] < due:
                     window_end += 1
                 value = _filter(operations, current[signal], values, change, window_end, scratch)
                 count = _record(events, count, signal, phase, due, value, current, operations)

@@ -6,9 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .jit import bare_kernel
-from .machine import TILE, count_common, differ, execute, move, unslice, write_tile
+from .machine import count_common, differ, execute, move
 from .operations import ONE, Ints
 from .program import Addresses, Schedule
+from .samples import TILE, TILE_PLACES, TRACE_OF, unslice, write_tile
 from .stimulus import LANES, WORDS, Words
 
 TOGGLES, SQUARES, RISES, ONES, CHANGES = range(5)
@@ -66,14 +67,13 @@ def run_cycles(
                 source = select[step, entry] * words + lane_word
                 move(memory, home_words + entry * WORDS, rows, source)
             for fact in range(len(outputs.facts)):
-                if differ(memory, outputs.facts[fact, 0], outputs.facts[fact, 1]):
+                if differ(memory, outputs.facts[fact]):
                     outputs.holds[row, fact] = False
 
             program = schedule.choice[cycle] if 0 <= cycle < len(schedule.choice) else 0
-            for guard in range(schedule.guard_start[program], schedule.guard_start[program + 1]):
-                if differ(memory, schedule.guards[guard, 0], schedule.guards[guard, 1]):
-                    program = 0
-                    break
+            guards = schedule.guard_start[program:]
+            if differ(memory, schedule.guards[guards[0] : guards[1]]):
+                program = 0
             execute(schedule.code[schedule.code_start[program] :], memory)
 
             for entry in range(len(outputs.watch)):
@@ -101,15 +101,14 @@ def _write_samples(outputs: Outputs, first_trace: int, first_sample: int, counts
     """Write whole tiles with vector shuffles, and a last short one sample by sample."""
     unit, clock = np.float32(outputs.unit), outputs.clock_energy[first_sample:]
     if len(counts) == TILE:
-        for lane in range(0, LANES, TILE):
-            write_tile(
-                outputs.traces[first_trace + lane :], first_sample, counts, lane, unit, clock
-            )
+        for place in TILE_PLACES:
+            traces = outputs.traces[first_trace + TRACE_OF[place] :]
+            write_tile(traces, first_sample, counts, place, unit, clock)
         return
-    for sample in range(len(counts)):
-        for lane in range(LANES):
+    for lane in range(LANES):
+        for sample in range(len(counts)):
             energy = np.float32(counts[sample, lane]) * unit + clock[sample]
-            outputs.traces[first_trace + lane, first_sample + sample] = energy
+            outputs.traces[first_trace + TRACE_OF[lane], first_sample + sample] = energy
 
 
 @bare_kernel

@@ -7,9 +7,9 @@ import numpy as np
 
 from .circuit import Circuit
 from .kernels import Outputs, run_cycles
-from .machine import COUNTS_ROW, TILE
 from .operations import Ints
 from .program import Schedule
+from .samples import COUNTS_ROW, TILE
 from .stimulus import WORDS, Stimulus, Words
 
 NOTHING = Outputs()

@@ -1,0 +1,32 @@
+"""Slots as LLVM vectors, so that one source serves AVX-512, AVX2 and NEON.
+
+Memory is a row of slots, each one bit of ``LANES`` traces. Code names a slot by its first word.
+"""
+
+from typing import Any
+
+from llvmlite import ir
+
+from .stimulus import WORDS
+
+I32, I64 = ir.IntType(32), ir.IntType(64)
+SLOT = ir.VectorType(I64, WORDS)
+
+
+def data_of(context: Any, builder: ir.IRBuilder, array_type: Any, array: Any) -> ir.Value:
+    return context.make_array(array_type)(context, builder, array).data
+
+
+def splat(builder: ir.IRBuilder, kind: ir.VectorType, value: ir.Value) -> ir.Value:
+    first = builder.insert_element(kind(None), value, I32(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(I32, kind.count)(None))
+
+
+def vector_at(
+    builder: ir.IRBuilder, base: ir.Value, index: ir.Value, kind: ir.VectorType = SLOT
+) -> ir.Value:
+    return builder.bitcast(builder.gep(base, [index]), kind.as_pointer())
+
+
+def address_in(builder: ir.IRBuilder, addresses: ir.Value, index: ir.Value) -> ir.Value:
+    return builder.zext(builder.load(builder.gep(addresses, [index])), I64)
