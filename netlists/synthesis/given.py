@@ -3,6 +3,7 @@
 import difflib
 import re
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from typing import Any
 
 from ..cells import CellType, Library
@@ -80,8 +81,7 @@ class GivenCells:
         where = f"{place}: {name}" if place else name
         found = self._look_up(cell["type"], cell.get("parameters", {}))
         if found is None:
-            signals = [pin for pin in connections if not _SUPPLY.fullmatch(pin)]
-            if not signals or (_FILLER.search(cell["type"]) and len(signals) == 1):
+            if self._is_filler(cell["type"], connections):
                 return None
             raise InputError(f"{where} {self._why_unknown(cell['type'])}")
         kind, initial = found
@@ -98,6 +98,17 @@ class GivenCells:
                 for position, net in zip(self._bus(kind, pin, bits, where), bits, strict=False):
                     nets[position] = net
         return kind, initial, nets
+
+    def _is_filler(self, name: str, connections: Mapping[str, list[int]]) -> bool:
+        """In RTL, a missing module with no ports is how Verilog-2005 refuses a parameter."""
+        signals = [pin for pin in connections if not _SUPPLY.fullmatch(pin)]
+        if _FILLER.search(name):
+            return len(signals) <= 1
+        return not signals and self._names_library_cells
+
+    @cached_property
+    def _names_library_cells(self) -> bool:
+        return not _leaf_types(self._design).isdisjoint(self._library.cells)
 
     def _bus(self, kind: CellType, pin: str, bits: Sequence[int], where: str) -> list[int]:
         positions = self._positions[kind]
