@@ -30,8 +30,19 @@ class Source:
         self._feed, self._rows, self._generator = feed, rows, generator
         self._cursor = Cursor(len(feed.table), rows.shape[1])
         self._valid = np.zeros(rows.shape[1], np.uint64)
+        self._released, self._offer = -1, self._valid
 
     def react(self, step: int, seen: Mapping[int, Words], pins: Words) -> None:
+        feed, stream = self._feed, self._feed.stream
+        released = int(feed.release.searchsorted(step, "right"))
+        eager = not stream.spec.stall and stream.spec.protocol != "four-phase"
+        # In most cycles the design is busy, and the offers stand as they are.
+        if not eager or released != self._released or (self._valid & seen[stream.ready]).any():
+            self._released = released
+            self._renew_offers(seen)
+        pins[stream.valid], pins[feed.pins] = self._valid, self._offer
+
+    def _renew_offers(self, seen: Mapping[int, Words]) -> None:
         feed, stream = self._feed, self._feed.stream
         willing = _willing(stream.spec.stall, len(self._valid), self._generator)
         if seen:
@@ -39,10 +50,9 @@ class Source:
             self._valid &= ~seen[stream.ready]
             if stream.spec.protocol == "four-phase":
                 willing &= ~seen[stream.ready]
-        span, at = self._cursor.positions(int(np.searchsorted(feed.release, step, "right")))
+        span, at = self._cursor.positions(self._released)
         self._valid |= any_of(at) & willing
-        pins[stream.valid] = self._valid
-        pins[feed.pins] = any_of(self._rows[feed.table[span]] & (at & self._valid)[:, None])
+        self._offer = any_of(self._rows[feed.table[span]] & (at & self._valid)[:, None])
 
 
 class Sink:

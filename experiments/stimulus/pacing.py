@@ -90,7 +90,7 @@ class _Probe:
             design = design.model_copy(update={"outputs": dict.fromkeys(ports, Output())})
         self._wiring, self._simulator, self._latency = Wiring(design, netlist), simulator, latency
         draw = partial(Batch, seed=[0], traces=LANES, fixed=None, masks=self._masks)
-        self._alone = run_to_end(simulator, self._wiring, draw)
+        self._alone = run_to_end(simulator, self._wiring, draw, expected=latency)
         batch = self._alone.batch
         names = [name for name, _ in batch.plan.sharings if design.inputs[name].has_value]
         self._values = {name: batch.values(name) for name in names}
@@ -134,7 +134,9 @@ class _Probe:
         before = min(-(-self._latency // pace.period) + 1, _MOST_IN_FLIGHT)
         draw = partial(Batch, seed=[1], traces=LANES, fixed=None, values=values, masks=self._masks)
         schedule = Schedule(0, pace.starts(before + 1), before)
-        return run_to_end(self._simulator, self._wiring, draw, schedule, pace.earliest)
+        return run_to_end(
+            self._simulator, self._wiring, draw, schedule, pace.earliest, self._latency
+        )
 
 
 def _first_difference(one: Reading, other: Reading) -> str | None:

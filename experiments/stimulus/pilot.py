@@ -47,9 +47,11 @@ def run_to_end(
     draw: Callable[[Plan], Batch],
     schedule: Schedule | None = None,
     not_before: int = 0,
+    expected: int = 0,
 ) -> Trial:
     """Run until the time-out at most. A generous time-out costs nothing: runs start short.
 
+    ``expected`` is the likely latency, where one is known, and spares the runs that are shorter.
     Raises ``NoVerdictError`` if something that the design file waits for never comes.
     """
     design, schedule = wiring.design, schedule or Schedule(0)
@@ -58,7 +60,7 @@ def run_to_end(
         raise design.error(
             ("cycles",), f"this design's outputs can be followed for {limit:,} at most"
         )
-    cycles = min(limit, _FIRST_TRY) if waits(wiring) else limit
+    cycles = min(limit, _FIRST_TRY + expected) if waits(wiring) else limit
     while True:
         plan = Plan(wiring, replace(schedule, cycles=schedule.starts[-1] + cycles))
         trial = observe(simulator, draw(plan), not_before)
