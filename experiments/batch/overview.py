@@ -50,10 +50,10 @@ def runs_table(results: Sequence[Result]) -> Sheet:
         values = [result.run.swept.get(key) for result in results]
         sheet.add(key if key != "traces" else "traces set", [Cell(v, as_text(v)) for v in values])
     sheet.add("status", [Cell(it.status, it.status, tone=_TONES[it.status]) for it in results])
-    columns = {
-        "verdict": [result.verdict for result in results],
-        "expected": [result.run.expect for result in results],
-    }
+    if any(result.verdict for result in results):
+        verdicts = (result.verdict for result in results)
+        sheet.add("verdict", [Cell(it, it or "", tone="bad" * (it == "leak")) for it in verdicts])
+    columns = {"expected": [it.run.expect if it.status != "ok" else None for it in results]}
     for heading, key, scale in _FIGURES:
         found = (headline(result.data, key) for result in results)
         columns[heading] = [None if value is None else value * scale for value in found]
@@ -104,12 +104,13 @@ def power_rows(results: Sequence[Result]) -> list[Row]:
 def usual_plots() -> list[PlotSpec]:
     """The plots of the runs of ``power`` and ``check``."""
     throughput = {"key": "throughput_bps", "label": "throughput (Mbit/s)", "scale": 1e-6}
-    against = {"title": "Throughput against area", "kind": "scatter", "y": throughput, "log": "xy"}
+    against = {"kind": "scatter", "y": throughput, "log": "xy"}
+    area, luts = {"key": "area_ge", "label": "area (GE)"}, {"key": "luts", "label": "LUTs"}
     power = {"key": "power_w.total", "label": "power (mW)", "scale": 1e3}
     energy = {"key": "energy_per_bit_j", "label": "energy (pJ/bit)", "scale": 1e12}
     specs = [
-        {"name": "throughput-ge", "x": {"key": "area_ge", "label": "area (GE)"}, **against},
-        {"name": "throughput-luts", "x": {"key": "luts", "label": "LUTs"}, **against},
+        {"name": "throughput-ge", "title": "Throughput against area", "x": area, **against},
+        {"name": "throughput-luts", "title": "Throughput against LUTs", "x": luts, **against},
         {"name": "power", "title": "Power", "kind": "bar", "y": power},
         {"name": "energy-per-bit", "title": "Energy per bit", "kind": "bar", "y": energy},
     ]

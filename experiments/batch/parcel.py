@@ -6,7 +6,7 @@ relative paths inside them still hold.
 
 import json
 import shutil
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -23,7 +23,6 @@ from .plan import Run, file_named
 from .provenance import files_of, hash_of
 
 MAX_BYTES = 256 << 20
-_WITH_PATHS = ("result.json", "report.html")
 
 
 class Unfit(Exception):
@@ -122,10 +121,10 @@ def perform(parcel: Parcel, root: Path) -> Receipt:
     moved = {text: str(parcel.files.place(root, path)) for text, path in parcel.paths.items()}
     run, progress = _moved(parcel.run, moved), _Warnings()
 
-    def sent_back(text: str) -> str:
+    def sent_back(text: str, quote: Callable[[str], str] = str) -> str:
         for theirs, ours in sorted(moved.items(), key=lambda pair: -len(pair[1])):
-            text = text.replace(ours, json.dumps(theirs)[1:-1])
-        return text.replace(str(root), "")
+            text = text.replace(quote(ours), quote(theirs))
+        return text.replace(quote(str(root)), "")
 
     parcel.files.lay_out(root)
     try:
@@ -148,10 +147,17 @@ def perform(parcel: Parcel, root: Path) -> Receipt:
         raise
     finally:
         shutil.rmtree(run.folder, ignore_errors=True)
-    for name in files.keys() & _WITH_PATHS:
-        files[name] = sent_back(files[name].decode()).encode()
-    data = json.loads(sent_back(to_json(outcome.data)))
+    for name, content in files.items():
+        if name == "result.json":
+            files[name] = sent_back(content.decode(), _in_json).encode()
+        elif not name.startswith(CHECKPOINTS):
+            files[name] = content.replace(bytes(root), b"")
+    data = json.loads(sent_back(to_json(outcome.data), _in_json))
     return Receipt(outcome.exit_code, data, files, venue.traces_reused, progress.messages)
+
+
+def _in_json(text: str) -> str:
+    return json.dumps(text)[1:-1]
 
 
 def _moved(run: Run, moved: Mapping[str, str]) -> Run:

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..outcome import Plot
 from .formats import printable
-from .keys import as_text, is_number
+from .keys import as_text, is_number, rounded
 from .schema import Column, PlotSpec
 from .selection import Row
 from .tables import Figures
@@ -80,10 +80,11 @@ def shortened(label: str) -> str:
 
 
 def row_labels(figures: Figures, *ignored: str) -> list[str]:
+    """A row is named by what was swept for it, not by what was swept for others."""
     columns = [
         [
-            as_text(v) if key in ("run", "design") else f"{key}={as_text(v)}" * (v is not None)
-            for v in values
+            as_text(v) if key in ("run", "design") else f"{key}={as_text(v)}" * (key in row.axes)
+            for row, v in zip(figures.rows, values, strict=True)
         ]
         for key, values in figures.labels(*ignored).items()
     ]
@@ -107,6 +108,10 @@ def _bars(axes: "Axes", figures: Figures, columns: Sequence[Column]) -> None:
                 centres = places - 0.4 + width * (index + 0.5)
                 axes.barh(centres, sizes, width, left, label=shortened(part), color=colour)
                 left = left + np.nan_to_num(sizes)
+        for place, total in zip(places - 0.4 + width * (index + 0.5), left.tolist(), strict=True):
+            if total > 0:
+                axes.text(total, place, f" {rounded(total)}", va="center", fontsize=7)
+    axes.margins(x=0.08)
     axes.set_yticks(places, row_labels(figures))
     axes.set_ylim(len(places) - 0.5, -0.5)
     axes.grid(axis="x", alpha=0.25)
@@ -153,6 +158,12 @@ def _series(pairs: list[tuple[Any, Any]]) -> tuple[list[Any], list[Any]]:
 
 def _points(axes: "Axes", figures: Figures, x: Column, columns: Sequence[Column]) -> None:
     """The legend names the markers, since labels beside them would collide."""
+    points: dict[str, Row] = {}
+    for row in figures.rows:
+        # A sweep that moves neither figure would hide one marker under another.
+        place = [row.design, *(figures.value(row, column) for column in (x, *columns))]
+        points.setdefault(as_text(place), row)
+    figures.rows = list(points.values())
     labels = row_labels(figures)
     if len(labels) > MOST_ROWS // 2:
         labels = [shortened(row.design) for row in figures.rows]

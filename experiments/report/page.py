@@ -8,7 +8,9 @@ from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from matplotlib import rc_context
+from matplotlib.axis import Axis
 from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator, MaxNLocator
 
 from ..outcome import Excerpt, Outcome, Plot
 
@@ -52,11 +54,19 @@ def draw(plot: Plot, file_format: str = "png") -> bytes:
         for axes in figure.axes:
             for axis in (axes.xaxis, axes.yaxis):
                 if axis.get_scale() != "linear":
+                    _number_short_axis(axis)
                     axis.set_major_formatter(lambda value, _: f"{value:,.10g}")
                     axis.set_minor_formatter(lambda value, _: "")
         image = io.BytesIO()
         figure.savefig(image, format=file_format, dpi=120)
     return image.getvalue()
+
+
+def _number_short_axis(axis: Axis) -> None:
+    """Powers of ten alone would leave a short logarithmic axis with one number or none."""
+    low, high = sorted(axis.get_view_interval())
+    if axis.get_scale() == "log" and high < 100 * low:
+        axis.set_major_locator(MaxNLocator(6) if high < 5 * low else LogLocator(subs=(1, 2, 5)))
 
 
 def _excerpt(block: Excerpt) -> list[tuple[int, str, bool]]:
