@@ -106,7 +106,7 @@ def _build(
         commands = fpga.synthesis_commands(library, "{top}", keep, optimize)
         rtl, design = design, elaborate(stage, commands, yosys, library)
         fpga.label_cells(rtl.modules, design.modules)
-    reader = modules.DesignReader(design, stage.origins, GivenCells(design, library, has_target))
+    reader = modules.DesignReader(design, stage, GivenCells(design, library, has_target))
     circuit = flatten(reader)
     notes += simplify(circuit, keep)
     if len(circuit.gates) or len(circuit.registers):

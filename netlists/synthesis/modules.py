@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,6 +11,8 @@ from ..errors import InputError
 from ..netlist import HIGH, LOW, Port
 from ..yosys.elaborate import Elaborated
 from ..yosys.ghdl_verilog import HIDDEN
+from ..yosys.staging import Stage
+from .assignments import Assignments
 from .circuit import AND, CELL, GATE, MUX, NET, NOT, OR, REGISTER, XNOR, XOR, Circuit, Labels
 from .given import GivenCells
 
@@ -82,9 +83,10 @@ def read_ports(module: Json) -> dict[str, Port]:
 class DesignReader:
     """Reads the modules of one design, whose labels they share."""
 
-    def __init__(self, design: Elaborated, origins: Mapping[str, Path], given: GivenCells) -> None:
+    def __init__(self, design: Elaborated, stage: Stage, given: GivenCells) -> None:
         self.design, self.given, self.labels = design, given, Labels()
-        self._origins = origins
+        self.assignments = Assignments(stage.texts)
+        self._origins = stage.origins
         self._places: dict[str, str] = {}
 
     def read(self, name: str) -> Module:
@@ -95,10 +97,10 @@ class DesignReader:
         text = item.get("attributes", {}).get("src", "")
         if text not in self._places:
             found = [x for x in _SOURCE.findall(str(text)) if not _YOSYS_FILE.search(x[0])]
-            self._places[text] = self._located(*found[0]) if found else ""
+            self._places[text] = self.located(*found[0]) if found else ""
         return self._places[text]
 
-    def _located(self, file: str, line: str) -> str:
+    def located(self, file: str, line: str | int) -> str:
         return f"{self._origins.get(file, file)}:{line}"
 
 
@@ -124,6 +126,7 @@ class _ModuleReader:
         self.pins: list[int] = []
         self.submodules: list[Submodule] = []
         self.kept: list[int] = []
+        self.assigned: dict[str, dict[int | str, str]] = {}
         self.words: set[tuple[int | str, ...]] = set()
 
     def read(self) -> Module:
@@ -149,7 +152,7 @@ class _ModuleReader:
     def _read_cell(self, name: str, cell: Json) -> None:
         kind, pins = cell["type"], cell["connections"]
         memory = self._memory_of(name) if name.startswith("$memory") else None
-        place = self.reader.place(memory or cell)
+        place = self._assignment_of(cell) or self.reader.place(memory or cell)
         source = self.labels.sources(place)
         if kind in _BIT_GATES:
             nets = _nets([pins.get(pin, "0")[0] for pin in "ABSY"])
@@ -178,6 +181,17 @@ class _ModuleReader:
             return
         if _is_kept(cell):
             self.kept += _nets(pins.get("Y") or pins.get("Q", []))
+
+    def _assignment_of(self, cell: Json) -> str:
+        if not (stored := cell["connections"].get("Q")):
+            return ""
+        if (span := _span(cell)) not in self.assigned:
+            self.assigned[span] = {
+                bit: self.reader.located(*place)
+                for name, place in self.reader.assignments.in_span(span).items()
+                for bit in self.wires.get(name, {}).get("bits", ())
+            }
+        return self.assigned[span].get(stored[0], "")
 
     def _memory_of(self, name: str) -> Json | None:
         stem = re.sub(r"(\$(rdmux|wren|wrmux|rdreg)(\[\d+\])+|\[\d+\])(\$\w+)*$", "", name)

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 from scipy.linalg import hadamard
-from scipy.stats import chi2_contingency, norm
+from scipy.stats import chi2, chi2_contingency, norm
 
 from togglescope.analysis.probing import gtest
 from togglescope.analysis.probing.sets import Sets
@@ -23,7 +23,9 @@ def screen_all(first, second):
 
 def test_on_a_dense_table_the_score_is_that_of_scipys_g_test():
     first, second = draw(0, 4, 64_000), draw(1, 4, 64_000, 0.507)
-    p = chi2_contingency(table_of(first, second), lambda_="log-likelihood").pvalue
+    g = chi2_contingency(table_of(first, second), lambda_="log-likelihood").statistic
+    # Screening counts a degree of freedom for every cell, one more than the textbook.
+    p = chi2.sf(g, 16)
     assert norm.isf(p) > 3
     assert screen_all(first, second).g[0] == pytest.approx(norm.isf(p), abs=0.1)
 
