@@ -79,12 +79,25 @@ def test_several_passes_change_nothing_and_the_report_is_drawn(last_round, monke
     assert whole["ranks"][1:] == [0] * 15
 
 
-def test_the_manuals_own_models(last_round):
+def test_the_manuals_own_models():
     example = re.search(r"```python\n(.*?)```", (ROOT / "docs/cpa.md").read_text(), re.S)[1]
     Path("mine.py").write_text(example)
-    for name in ("leakage", "fast"):
-        _, data = cpa(*last_round, "--model", f"mine.py:{name}", "--round-key", LAST_ROUND_KEY)
-        assert data["ranks"] == [0] * 16
+    rng = np.random.default_rng(0)
+    plaintext = rng.integers(0, 256, (300, 8), np.uint8)
+    weights = np.bitwise_count(INTERMEDIATES["present-sbox"](plaintext, row(KEY)))
+    np.save("set.npy", weights + rng.normal(size=weights.shape))
+    np.save("set.plaintext.npy", plaintext)
+    for model in ("present-sbox-hw", "mine.py:general", "mine.py:fast"):
+        _, data = cpa("--model", model, "--round-key", KEY[:16])
+        assert (data["key"], data["ranks"]) == (KEY[:16], [0] * 16)
+
+
+def test_a_bare_function_is_a_model(last_round):
+    Path("mine.py").write_text(
+        "from togglescope.experiments.traces.cipher_models import AES_INVERSE_SBOX, np\n"
+        "leakage = lambda guess, ciphertext: np.bitwise_count(AES_INVERSE_SBOX[ciphertext ^ guess])"
+    )
+    assert cpa(*last_round, "--model", "mine.py:leakage")[1]["key"] == LAST_ROUND_KEY
 
 
 def test_summing_slots_undoes_shuffling():
