@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from ...netlists.cache import digest
 from ..errors import InputError
 from ..files import write_atomically
 from ..runner import to_json
@@ -88,13 +89,27 @@ class Result:
 def save(result: Result) -> None:
     """The record is written last, so a run that has one has all its files."""
     record = {"version": VERSION, "key": result.key, **result.to_json()}
-    write_atomically(result.run.folder / RECORD, to_json(record))
+    sealed = record | {"digest": digest(to_json(record))}
+    write_atomically(result.run.folder / RECORD, to_json(sealed))
+
+
+def _record(run: Run) -> dict[str, Any]:
+    """Empty where it is missing or damaged. Raises ``InputError`` for a newer version."""
+    try:
+        record = dict(json.loads((run.folder / RECORD).read_bytes()))
+        seal = record.pop("digest", None)
+        intact = seal in (None, digest(to_json(record)))
+    except (OSError, ValueError, TypeError, RecursionError):
+        return {}
+    if type(version := record.get("version")) is int and version > VERSION:
+        check_version(run.folder / RECORD, version)
+    return record if intact else {}
 
 
 def recall(run: Run, key: str, provenance: dict[str, Any]) -> Result | None:
     """The stored result of a run, unless it failed, is damaged, or had other inputs."""
+    record = _record(run)
     with contextlib.suppress(OSError, ValueError, KeyError, TypeError):
-        record = json.loads((run.folder / RECORD).read_bytes())
         files = record["files"]
         whole = all((run.folder / name).exists() for name in files)
         if record["key"] == key and record["exit_code"] <= 1 and whole:
@@ -111,8 +126,8 @@ def clear(run: Run) -> None:
     """Remove what the run wrote before, and nothing else. Its checkpoints stay."""
     run.folder.mkdir(parents=True, exist_ok=True)
     names = {RECORD, "result.json", "report.html"}
-    with contextlib.suppress(OSError, ValueError, KeyError, TypeError):
-        names.update(json.loads((run.folder / RECORD).read_bytes())["files"])
+    with contextlib.suppress(TypeError):
+        names.update(_record(run).get("files", ()))
     (run.folder / RECORD).unlink(missing_ok=True)
     for path in run.folder.iterdir():
         if (path.name in names or path == run.options.out) and path.is_file():
@@ -146,7 +161,7 @@ def check_folder(path: Path) -> None:
         raise InputError(
             f"--out: {path} holds files that no batch wrote; name a new or an empty folder"
         )
-    check_version(path, mark.get("version"))
+    check_version(path / MARK, mark.get("version"))
 
 
 def check_version(path: Path, version: Any) -> None:

@@ -3,6 +3,7 @@
 import base64
 import contextlib
 import json
+import re
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
@@ -119,7 +120,7 @@ class Report:
 
 def _listed(folder: Path) -> set[str]:
     """The tables and figures that the report before this one wrote."""
-    with contextlib.suppress(OSError, ValueError, KeyError, TypeError):
+    with contextlib.suppress(OSError, ValueError, KeyError, TypeError, RecursionError):
         names = json.loads((folder / "results.json").read_bytes())["files"]
-        return {name for name in names if str(Path(name).parent) in ("tables", "figures")}
+        return {name for name in names if re.fullmatch(r"(tables|figures)/\w[\w.+-]{0,70}", name)}
     return set()
