@@ -3,8 +3,8 @@
     ./run python -m benchmarks.probing            simulations a second, on a masked AES S-box
     ./run python -m benchmarks.probing CORE...    default effort on whole cores, a process each
 
-The rate counts all of `verify` but synthesis. It is measured twice: as `verify` runs, and with
-shrinking, proofs and enumeration switched off, so that every probe is left to the G-test.
+Times count all of `verify` but synthesis. As it runs, it proves this S-box and simulates little. So
+the rate is measured with proofs and enumeration switched off, and then with shrinking off too.
 """
 
 import multiprocessing
@@ -21,6 +21,7 @@ from togglescope.experiments.verification.job import verify_bench
 from togglescope.experiments.verification.options import VerifyOptions
 
 SBOX = str(Path(__file__).with_name("aes_sbox_ti.toml"))
+TRACES = 1 << 20
 
 
 def timed(bench, **options):
@@ -29,20 +30,20 @@ def timed(bench, **options):
     return data, time.process_time() - began
 
 
-def sampling_alone():
+def sampling_alone(shrink=False):
     """A context in which only the G-test decides a probe."""
-    return mock.patch.multiple(
-        probing,
-        _shrink=lambda subject, sets, budget: sets,
-        _prove=lambda *_: None,
-        _enumerate=lambda *_: None,
-    )
+    skipped = {"_prove": lambda *_: None, "_enumerate": lambda *_: None}
+    if not shrink:
+        skipped["_shrink"] = lambda subject, sets, budget: sets
+    return mock.patch.multiple(probing, **skipped)
 
 
-def rate(bench, traces):
+def describe(bench, traces):
     data, seconds = timed(bench, traces=traces)
     order = data["orders"]["1"]
-    return order["traces"] * order["fixed_values"] / seconds, order["methods"]
+    methods = ", ".join(f"{count:,} {name}" for name, count in order["methods"].items() if count)
+    rate = order["traces"] * order["fixed_values"] / seconds
+    return f"{seconds:.1f} s, {rate:,.0f} simulations a second; {methods}"
 
 
 def core(name):
@@ -67,12 +68,14 @@ def main(*cores):
             pool.map(core, cores, 1)
         return
     bench = open_bench(SBOX)
-    timed(bench, traces=1024)
-    print(f"{bench.netlist.cell_count} cells, {bench.cycles} cycles")
-    for traces in (1 << 17, 1 << 20):
-        print(f"{traces:>9,} simulations", "{:>9,.0f} a second {}".format(*rate(bench, traces)))
-        with sampling_alone():
-            print("  by the G-test alone", "{:>9,.0f} a second {}".format(*rate(bench, traces)))
+    with sampling_alone():
+        timed(bench, traces=1024)
+    timed(bench)
+    print(f"{bench.netlist.cell_count:,} cells, {bench.cycles} cycles, {TRACES:,} simulations")
+    print("as it runs:", describe(bench, TRACES))
+    for label, shrink in (("shrinking and G-test", True), ("G-test alone", False)):
+        with sampling_alone(shrink):
+            print(f"{label}:", describe(bench, TRACES))
 
 
 if __name__ == "__main__":

@@ -20,6 +20,8 @@ from .sets import Ints, Sets, Words
 WIDEST = 22
 _BLOCK = 64
 _TABULATED = 256
+_FEW = 16
+_CELLS_IN_CACHE = 2048
 _ROWS_WITHOUT_BIT = np.array(
     [sum(1 << row for row in range(64) if not row >> bit & 1) for bit in range(5)], np.uint64
 )
@@ -162,41 +164,98 @@ def _count(values: Any, rows: Any, block: Any, counts: Any) -> None:
 
 
 @njit(cache=True, nogil=True)
-def _walsh(table: Any, spare: Any) -> Any:
-    """The transform, in the form whose every stage has the same strides, which vectorises."""
-    half, done = len(table) // 2, 1
-    while done < len(table):
-        low, high = spare[:half], spare[half:]
-        for cell in range(half):
-            even, odd = table[2 * cell], table[2 * cell + 1]
-            low[cell], high[cell] = even + odd, even - odd
-        table, spare, done = spare, table, 2 * done
-    return table
+def _walsh(table: Any, spare: Any) -> None:
+    """Transform in place: the low bits block by block in the cache, the high ones two at a time."""
+    size = min(len(table), _CELLS_IN_CACHE)
+    for start in range(0, len(table), size):
+        block = table[start : start + size]
+        source, target, done = block, spare[:size], 1
+        while done < size:
+            # In this form every stage has the same strides, so it vectorises.
+            low, high = target[: size // 2], target[size // 2 :]
+            for cell in range(size // 2):
+                even, odd = source[2 * cell], source[2 * cell + 1]
+                low[cell], high[cell] = even + odd, even - odd
+            source, target, done = target, source, 2 * done
+        for cell in range(size):
+            block[cell] = source[cell]
+    while 4 * size <= len(table):
+        for rows in table.reshape(-1, 4, size):
+            a, b, c, d = rows[0], rows[1], rows[2], rows[3]
+            for cell in range(size):
+                p, q, r, s = (
+                    a[cell] + b[cell],
+                    a[cell] - b[cell],
+                    c[cell] + d[cell],
+                    c[cell] - d[cell],
+                )
+                a[cell], b[cell], c[cell], d[cell] = p + r, q + s, p - r, q - s
+        size *= 4
+    a, b = table[:size], table[size:]
+    for cell in range(len(b)):
+        a[cell], b[cell] = a[cell] + b[cell], a[cell] - b[cell]
+
+
+@njit(cache=True, nogil=True, inline="always")
+def _term(a: int, b: int, moments: Any) -> tuple[float, float, float]:
+    """Half of what a cell adds to G, and the mean and variance of the whole of it."""
+    n = a + b
+    if n < _TABULATED:
+        g = moments[a, 0] + moments[b, 0] - moments[n, 0] + n * math.log(2)
+        return g, moments[n, 1], moments[n, 2]
+    g = a * math.log(2 * max(a, 1) / n) + b * math.log(2 * max(b, 1) / n)
+    return g, 1 + 0.5 / n, 2 + 2 / n
+
+
+@njit(cache=True, nogil=True)
+def _g_sums(ours: Any, theirs: Any, moments: Any) -> tuple[float, float, float]:
+    """Most cells of a wide table hold few traces. Those are tallied, and summed kind by kind."""
+    tally = np.zeros(4 * _FEW * _FEW, np.int32)
+    g = mean = variance = 0.0
+    for cell in range(len(ours)):
+        a, b = np.uint32(ours[cell]), np.uint32(theirs[cell])
+        if a | b < _FEW:
+            # Four tallies, so that equal neighbours do not wait for one another.
+            tally[np.uint32(4 * (a * _FEW + b) + (cell & 3))] += 1
+        else:
+            term = _term(a, b, moments)
+            g, mean, variance = g + term[0], mean + term[1], variance + term[2]
+    for kind in range(_FEW * _FEW):
+        times = tally[4 * kind] + tally[4 * kind + 1] + tally[4 * kind + 2] + tally[4 * kind + 3]
+        term = _term(kind // _FEW, kind % _FEW, moments)
+        g, mean, variance = g + times * term[0], mean + times * term[1], variance + times * term[2]
+    return 2 * g, mean, variance
+
+
+@njit(cache=True, nogil=True)
+def _largest(table: Any) -> int:
+    """The first cell of the largest magnitude."""
+    peak = start = 0
+    for begin in range(0, len(table), _CELLS_IN_CACHE):
+        block, largest = table[begin : begin + _CELLS_IN_CACHE], np.int32(0)
+        for cell in range(len(block)):
+            largest = max(largest, np.int32(abs(block[cell])))
+        if largest > peak:
+            peak, start = int(largest), begin
+    while abs(table[start]) < peak:
+        start += 1
+    return start
 
 
 @njit(cache=True, nogil=True)
 def _screen(start: Any, items: Any, first: Any, second: Any, widest: int, moments: Any) -> Any:
     sums, parity = np.zeros((len(start) - 1, 4)), np.zeros(len(start) - 1, np.int64)
-    block = np.zeros(32 * _BLOCK, np.uint64)
+    block, spare = np.zeros(32 * _BLOCK, np.uint64), np.zeros(_CELLS_IN_CACHE, np.int32)
     room_a, room_b = np.zeros(1 << widest, np.int32), np.zeros(1 << widest, np.int32)
     for index in range(len(parity)):
         rows = items[start[index] : start[index + 1]]
         ours, theirs = room_a[: 1 << len(rows)], room_b[: 1 << len(rows)]
         _count(first, rows, block, ours)
         _count(second, rows, block, theirs)
-        g, mean, variance = 0.0, 0.0, 0.0
+        sums[index, 0], sums[index, 1], sums[index, 2] = _g_sums(ours, theirs, moments)
         for cell in range(len(ours)):
-            a, b = np.uint32(ours[cell]), np.uint32(theirs[cell])
-            n, ours[cell] = np.uint32(a + b), ours[cell] - theirs[cell]
-            if n < _TABULATED:
-                g += moments[a, 0] + moments[b, 0] - moments[n, 0] + n * math.log(2)
-                mean, variance = mean + moments[n, 1], variance + moments[n, 2]
-            else:
-                g += a * math.log(2 * max(a, 1) / n) + b * math.log(2 * max(b, 1) / n)
-                mean, variance = mean + 1 + 0.5 / n, variance + 2 + 2 / n
-        biases, peak = _walsh(ours, theirs), 0
-        for cell in range(len(biases)):
-            if abs(biases[cell]) > peak:
-                peak, parity[index] = abs(biases[cell]), cell
-        sums[index, 0], sums[index, 1], sums[index, 2], sums[index, 3] = 2 * g, mean, variance, peak
+            ours[cell] -= theirs[cell]
+        _walsh(ours, spare)
+        parity[index] = _largest(ours)
+        sums[index, 3] = abs(ours[parity[index]])
     return sums, parity
