@@ -9,6 +9,7 @@ All are traces per second of CPU time.
 import argparse
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 from benchmarks.peers import icarus_rate, verilator_rate
@@ -18,6 +19,11 @@ from togglescope.experiments.leakage.options import LeakOptions
 from togglescope.experiments.progress import Progress
 
 DESIGNS = ["present80", "present80-ti", "speck96-ti"]
+PEERS = {
+    "Verilator": verilator_rate,
+    "Icarus": icarus_rate,
+    "Icarus, one delay a cell": partial(icarus_rate, per_pin=False),
+}
 
 
 def conduct(bench: Bench, traces: int, jobs: int = 1) -> tuple[Campaign, float, float]:
@@ -59,7 +65,7 @@ def main() -> None:
         if arguments.threads:
             row.append(f"two threads {wall / conduct(bench, traces, 2)[2]:.2f}x")
         stimulus = bench.stimulus([0], 512)
-        for peer, measure in (("Verilator", verilator_rate), ("Icarus", icarus_rate)):
+        for peer, measure in PEERS.items():
             if not arguments.alone:
                 with tempfile.TemporaryDirectory() as folder:
                     simulator = campaign.nominal.simulator

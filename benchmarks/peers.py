@@ -3,12 +3,15 @@
 Neither is charged for building its model, for making stimulus, or for any statistics.
 """
 
+import math
 import resource
 import subprocess
 from pathlib import Path
 
 import numpy as np
 
+from togglescope.netlists.cells import CellType
+from togglescope.netlists.netlist import Netlist
 from togglescope.simulator import icarus
 from togglescope.simulator.engine import Simulator
 from togglescope.simulator.stimulus import Stimulus
@@ -44,22 +47,30 @@ def _children_seconds() -> float:
     return usage.ru_utime + usage.ru_stime
 
 
-def icarus_rate(simulator: Simulator, stimulus: Stimulus, folder: Path, seconds: float) -> float:
-    """Timed and writing VCD. A run of two cycles is subtracted, which takes out the start-up."""
+def icarus_rate(
+    simulator: Simulator, stimulus: Stimulus, folder: Path, seconds: float, per_pin: bool = True
+) -> float:
+    """Timed and writing VCD. A run of two cycles is subtracted, which takes out the start-up.
+
+    With ``per_pin``, cells are modules with our pin-to-pin delays, as in a vendor's library.
+    Without, each is one assignment with one delay: other toggles than ours, but Icarus's best case.
+    """
     inputs = icarus.applied_inputs(simulator, stimulus)
+    netlist = _timed_verilog(simulator, per_pin)
 
     def run(traces: int) -> float:
         rows = np.concatenate([inputs[:2, :, 0], *(inputs[..., k % 512] for k in range(traces))])
-        (folder / "bench.v").write_text(icarus.export(simulator, len(rows), exact=False))
+        (folder / "bench.v").write_text(netlist + icarus.bench(simulator, len(rows)))
         icarus.write_inputs(rows, folder)
-        subprocess.run(["iverilog", "-o", "bench.vvp", "bench.v"], cwd=folder, check=True)
+        build = ["iverilog", "-gspecify", "-s", "nets", "-s", "bench", "-o", "bench.vvp", "bench.v"]
+        subprocess.run(build, cwd=folder, check=True)
         began = _children_seconds()
         subprocess.run(["vvp", "-n", "bench.vvp"], cwd=folder, check=True, capture_output=True)
         return _children_seconds() - began
 
-    start_up, traces = run(0), 2
+    start_up, traces = run(0), 1
     while (spent := run(traces) - start_up) < seconds:
-        traces = int(traces * min(max(1.3 * seconds / max(spent, 1e-3), 1.5), 50))
+        traces = math.ceil(traces * min(1.3 * seconds / max(spent, 1e-3), 50))
     return traces / spent
 
 
@@ -85,8 +96,63 @@ def verilator_rate(simulator: Simulator, stimulus: Stimulus, folder: Path, secon
     return float(subprocess.check_output(["obj_dir/Vgates", *arguments], cwd=folder))
 
 
+def _cell_logic(kind: CellType, names: dict[str, str], clock: str, delay: str = "") -> list[str]:
+    """Only for plain flip-flops and gates, which the benchmark's designs are made of."""
+    lines = []
+    for state in kind.states:
+        assert state.kind == "flip-flop" and not state.clear and not state.preset
+        stored, data = names[state.name], icarus.expression(state.data, names)
+        lines.append(f"reg {stored} = 0; always @(posedge {clock}) {stored} <= {data};")
+    for pin in kind.outputs:
+        value = icarus.expression(pin.function, names)
+        lines.append(f"assign {delay} {names[pin.name]} = {value};")
+    return lines
+
+
+def _names(netlist: Netlist, cell: int) -> dict[str, str]:
+    kind, nets = netlist.type_of(cell), (*netlist.inputs_of(cell), *netlist.outputs_of(cell))
+    names = {pin: f"n{net}" for pin, net in zip(kind.pin_names, nets, strict=True)}
+    return names | {state.name: f"s{cell}_{k}" for k, state in enumerate(kind.states)}
+
+
+def _timed_verilog(simulator: Simulator, per_pin: bool) -> str:
+    netlist, ticks = simulator.netlist, simulator.ticks
+    modules: dict[str, str] = {}
+    lines = ["module nets;", "wire n0 = 0, n1 = 1;"]
+    for net in range(2, netlist.net_count):
+        lines.append(f"{'reg' if netlist.driver[net] < 0 else 'wire'} n{net};")
+    for cell in range(netlist.cell_count):
+        kind, names = netlist.type_of(cell), _names(netlist, cell)
+        (output,) = netlist.outputs_of(cell)
+        if per_pin:
+            arcs = ticks.transport[netlist.arc_start[cell] : netlist.arc_start[cell + 1]]
+            text = _timed_module(kind, (arcs + ticks.inertia[output]) * icarus.STEPS)
+            module = modules.setdefault(text, f"cell{len(modules)}")
+            lines.append(f"{module} c{cell} ({', '.join(names[pin] for pin in kind.pin_names)});")
+        else:
+            delay = f"#{ticks.inertia[output] * icarus.STEPS}"
+            lines += _cell_logic(kind, names, f"n{simulator.clock}", delay)
+    library = [f"module {name} {text}" for text, name in modules.items()]
+    return "\n".join([*library, *lines, "endmodule", ""])
+
+
+def _timed_module(kind: CellType, delays: np.ndarray) -> str:
+    """``delays`` has one entry per input, then that from the state."""
+    inputs, output = [pin.name for pin in kind.inputs], kind.outputs[0].name
+    clock = kind.states[0].clock.variables()[0] if kind.states else ""
+    paths = {clock: delays[-1]} if clock else dict(zip(inputs, delays, strict=False))
+    names = {name: name for name in (*kind.pin_names, *(state.name for state in kind.states))}
+    lines = [
+        f"(input {', '.join(inputs)}, output {output});",
+        *_cell_logic(kind, names, clock),
+        "specify",
+        *(f"({pin} => {output}) = {delay};" for pin, delay in paths.items()),
+        "endspecify endmodule",
+    ]
+    return "\n".join(lines)
+
+
 def _flat_verilog(simulator: Simulator) -> str:
-    """Only for designs of plain flip-flops, which the benchmark's are."""
     netlist = simulator.netlist
     ports = [port for port in netlist.ports.values() if port.direction == "output"]
     outputs = [f"n{net}" for port in ports for net in port.nets]
@@ -100,14 +166,5 @@ def _flat_verilog(simulator: Simulator) -> str:
     for index, net in enumerate(netlist.input_nets):
         lines.append(f"assign n{net} = {'clk' if net == simulator.clock else f'in[{index}]'};")
     for cell in range(netlist.cell_count):
-        kind = netlist.type_of(cell)
-        pins = zip(kind.inputs, netlist.inputs_of(cell), strict=True)
-        names = {pin.name: f"n{net}" for pin, net in pins}
-        names |= {state.name: f"s{cell}_{k}" for k, state in enumerate(kind.states)}
-        for state in kind.states:
-            assert state.kind == "flip-flop" and not state.clear and not state.preset
-            stored, data = names[state.name], icarus.expression(state.data, names)
-            lines.append(f"reg {stored}; always @(posedge clk) {stored} <= {data};")
-        for pin, net in zip(kind.outputs, netlist.outputs_of(cell), strict=True):
-            lines.append(f"assign n{net} = {icarus.expression(pin.function, names)};")
+        lines += _cell_logic(netlist.type_of(cell), _names(netlist, cell), "clk")
     return "\n".join([*lines, "endmodule", ""])

@@ -19,7 +19,7 @@ Toggle = tuple[int, int, int, int, int]
 
 # Nets change on whole ticks only. The steps between let a cell look at its inputs after all of
 # one tick's changes, so that no result depends on Verilog's order of events.
-_STEPS = 10
+STEPS = 10
 
 
 def toggles_in_engine(simulator: Simulator, stimulus: Stimulus, trace: int) -> list[Toggle]:
@@ -53,28 +53,28 @@ def write_inputs(inputs: NDArray[np.uint8], folder: Path) -> None:
     (folder / "inputs.txt").write_text("\n".join(lines) + "\n")
 
 
-def export(simulator: Simulator, cycles: int, *, exact: bool = True) -> str:
-    """The netlist with the simulator's delays, in a bench that writes ``toggles.vcd``.
-
-    Without ``exact``, each output is one assignment with one delay. Icarus runs that several times
-    faster, so it is the fair opponent in a benchmark.
-    """
-    netlist, ticks, half = simulator.netlist, simulator.ticks, _half_period(simulator) * _STEPS
-    inputs = netlist.input_nets.tolist()
+def export(simulator: Simulator, cycles: int) -> str:
+    """The netlist with the simulator's delays, in a bench that writes ``toggles.vcd``."""
+    netlist = simulator.netlist
     lines = ["module nets;", "  wire n0 = 1'b0, n1 = 1'b1;"]
-    for net in range(2, netlist.net_count):
-        lines.append(f"  {'reg' if exact or netlist.driver[net] < 0 else 'wire'} n{net};")
+    lines += [f"  reg n{net};" for net in range(2, netlist.net_count)]
     for cell in range(netlist.cell_count):
-        lines += _cell(simulator, cell, exact)
+        lines += _cell(simulator, cell)
+    return "\n".join([*lines, "endmodule", bench(simulator, cycles)])
+
+
+def bench(simulator: Simulator, cycles: int) -> str:
+    """A module that drives the inputs of a module ``nets``, in which net 7 is called ``n7``."""
+    ticks, half = simulator.ticks, _half_period(simulator) * STEPS
+    inputs = simulator.netlist.input_nets.tolist()
     clock = "bench.unused" if simulator.clock is None else f"nets.n{simulator.clock}"
     drives = [
-        f"      nets.n{net} <= #{ticks.arrival[index] * _STEPS} row[{index}];"
+        f"      nets.n{net} <= #{ticks.arrival[index] * STEPS} row[{index}];"
         for index, net in enumerate(inputs)
         if net != simulator.clock
     ]
     # Flip-flops and latches sleep until the logic has a value, as X would otherwise clock them.
-    lines += [
-        "endmodule",
+    lines = [
         "module bench;",
         f"  reg [{len(inputs)}:0] rows [0:{cycles - 1}];",
         f"  reg [{len(inputs)}:0] row;",
@@ -106,17 +106,17 @@ def _half_period(simulator: Simulator) -> int:
     return 2 * (int(ticks.transport.sum() + ticks.inertia.sum() + ticks.wire.sum()) + 1000)
 
 
-def _cell(simulator: Simulator, cell: int, exact: bool) -> list[str]:
+def _cell(simulator: Simulator, cell: int) -> list[str]:
     netlist, ticks = simulator.netlist, simulator.ticks
     kind = netlist.type_of(cell)
     sources = _sources(netlist, cell)
     lines = [f"  if (1) begin : c{cell}"]
 
     def delayed(name: str, copy: str, delay: int) -> str:
-        if not delay or not exact:
+        if not delay:
             return sources[name]
         lines.append(f"    reg {copy};")
-        lines.append(_follow(copy, sources[name], delay * _STEPS))
+        lines.append(_follow(copy, sources[name], delay * STEPS))
         return copy
 
     if kind.states:
@@ -135,10 +135,8 @@ def _cell(simulator: Simulator, cell: int, exact: bool) -> list[str]:
             name: delayed(name, f"t{index}_{k}", ticks.transport[row + columns[name]])
             for k, name in enumerate(pin.function.variables())
         }
-        value, inertia = expression(pin.function, seen), ticks.inertia[net] * _STEPS
-        if not exact:
-            lines.append(f"    assign #{inertia} n{net} = {value};")
-        elif not inertia:
+        value, inertia = expression(pin.function, seen), ticks.inertia[net] * STEPS
+        if not inertia:
             lines += [f"    wire e{index} = {value};", _follow(f"n{net}", f"e{index}", 0)]
         else:
             lines += [
@@ -217,9 +215,9 @@ def _read_toggles(path: Path, half: int, lead_in: int) -> list[Toggle]:
     toggles: list[Toggle] = []
     level: dict[int, str] = {}
     for (time, net), value in sorted(changes.items()):
-        phases, steps = divmod(time, half * _STEPS)
+        phases, steps = divmod(time, half * STEPS)
         if value != level.get(net) and phases >= 2 * max(lead_in, 1):
-            tick = steps // _STEPS if steps % _STEPS == 0 else -1
+            tick = steps // STEPS if steps % STEPS == 0 else -1
             toggles.append((phases // 2 - lead_in, phases % 2, tick, net, "01xz".index(value)))
         level[net] = value
     return toggles
