@@ -76,7 +76,7 @@ def compare(name: str, walk: Callable[..., None]) -> str:
         bench.stimulus([0], VECTORS * LANES),
     )
     compiled = simulator._compiler._compiled(simulator._trace_form)
-    compiled.work = 10**6 // LANES * bench.cycles  # as at the end of a million traces
+    simulator.expect(10**6)
     engine = best_time(lambda: simulator.traces(stimulus))
 
     schedule = compiled.schedule

@@ -108,7 +108,7 @@ class Acquisition:
         return self.bench.stimulus(seed, traces, fixed=self.fixed, groups=self._groups)
 
     def _simulator(self, energies: ToggleEnergies) -> Simulator:
-        return simulator_for(
+        simulator = simulator_for(
             self.bench,
             self.options,
             self.chip,
@@ -117,6 +117,8 @@ class Acquisition:
             physics=self._physics,
             energies=energies,
         )
+        simulator.expect(self.options.traces)
+        return simulator
 
     def _energy(self, batch: Batch) -> NDArray[np.float32]:
         if not (self._waive and self.bench.design.waivers):

@@ -21,7 +21,6 @@ Facts = NDArray[np.bool_]
 
 _WORTH = np.array([0.5, 0.5, 0.5, 0.5, 1.0])
 _PATTERNS_TRIED = 256
-_LEAST_GAIN = 0.0005
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,10 +71,13 @@ def without_implied(facts: Facts) -> Facts:
     return needed
 
 
-def group_cycles(circuit: Circuit, holds: Facts, most: int) -> tuple[Ints, list[Facts]]:
+def group_cycles(
+    circuit: Circuit, holds: Facts, most: int, saving: float
+) -> tuple[Ints, list[Facts]]:
     """Sort cycles into at most ``most`` groups that share many weighty facts.
 
-    ``holds`` has the facts of each cycle. Returns each cycle's group, and each group's facts.
+    ``holds`` has the facts of each cycle. A further group must save the work of ``saving`` whole
+    cycles. Returns each cycle's group, and each group's facts.
     """
     gates = circuit.gates
     reach = _logic_per_signal(
@@ -105,7 +107,7 @@ def group_cycles(circuit: Circuit, holds: Facts, most: int) -> tuple[Ints, list[
     groups = [best_split(np.arange(len(holds)))]
     while len(groups) < most:
         groups.sort(key=lambda group: group[0])
-        if groups[-1][0] <= _LEAST_GAIN * len(holds) * (reach[sources] + 1).sum():
+        if groups[-1][0] <= saving * (reach[sources] + 1).sum():
             break
         _, cycles, side = groups.pop()
         groups += [best_split(cycles[side]), best_split(cycles[~side])]

@@ -19,9 +19,14 @@ from .run import Run
 from .stimulus import WORDS, Stimulus
 from .ticks import Ticks
 
-WORK_PER_PROGRAM = 400
-"""Compiling a program takes about as long as running this many cycles of one vector."""
+WORK_PER_PROGRAM = 30
+"""Compiling a special program takes about as long as this many general cycles of one vector."""
 
+_PROGRAMS_PER_SEARCH = 20
+"""Finding the facts and grouping the cycles costs about as much as so many programs."""
+_GROWTH = 16
+_LEAST_SAVING = 0.15
+"""In cycles. A program that saves less loses it again by pushing others out of the cache."""
 _MOST_PROGRAMS = 256
 _CODE_BYTES = 256 << 20
 _MOST_FACTS = 1 << 28
@@ -29,20 +34,24 @@ _MOST_FACTS = 1 << 28
 
 @dataclass
 class _Compiled:
-    """One form's general program and best schedule, and the vector cycles that it has run."""
+    """One form's general program, and its best schedule, which was made for ``planned`` vectors."""
 
     general: Program
     schedule: Schedule
-    work: int = 0
-    budget: int = 0
+    vectors: int = 0
+    planned: int = 0
 
 
 class Compiler:
-    """The schedules of one circuit with one set of delays. Any number of threads may share it."""
+    """The schedules of one circuit with one set of delays. Any number of threads may share it.
+
+    ``expected`` may say how many vectors a form will be given, which spares compiling in stages.
+    """
 
     def __init__(self, circuit: Circuit, ticks: Ticks, untimed: "Compiler | None" = None) -> None:
         self.circuit, self.ticks, self.untimed = circuit, ticks, untimed or self
         self.seconds = 0.0
+        self.expected: dict[Form, int] = {}
         self._first: dict[Form, Schedule] = {}
         self._forms: dict[Form, _Compiled] = {}
         self._holds: dict[tuple[int, int], Facts] = {}
@@ -96,18 +105,22 @@ class Compiler:
     def _best(self, form: Form, stimulus: Stimulus) -> Schedule:
         """The more work a form has been given, the more special programs it gets."""
         compiled, slots = self._compiled(form), self._fact_slots
-        affordable = max(2, _CODE_BYTES // compiled.general.code.nbytes)
-        most = min(_MOST_PROGRAMS, stimulus.cycles, affordable)
         with self._lock:
-            compiled.work += stimulus.cycles * len(stimulus.groups) // WORDS
-            budget = min(compiled.work // WORK_PER_PROGRAM, most)
-            grown = budget > 4 * compiled.budget or budget == most > compiled.budget
-            if not grown or slots.size // 2 * stimulus.cycles > _MOST_FACTS:
+            compiled.vectors += len(stimulus.groups) // WORDS
+            vectors = max(compiled.vectors, self.expected.get(form, 0))
+            if (
+                vectors * stimulus.cycles < _PROGRAMS_PER_SEARCH * WORK_PER_PROGRAM
+                or vectors < _GROWTH * compiled.planned
+                or compiled.planned * _LEAST_SAVING > WORK_PER_PROGRAM
+                or slots.size // 2 * stimulus.cycles > _MOST_FACTS
+            ):
                 return compiled.schedule
-            compiled.budget = budget
+            compiled.planned = vectors
         # Meanwhile, other threads go on with the schedule that there is.
         began = time.perf_counter()
-        choice, groups = group_cycles(self.circuit, self._profile(stimulus), budget)
+        most = min(_MOST_PROGRAMS, max(2, _CODE_BYTES // compiled.general.code.nbytes))
+        saving = _LEAST_SAVING + WORK_PER_PROGRAM / vectors
+        choice, groups = group_cycles(self.circuit, self._profile(stimulus), most, saving)
         cycles = (expand(self.circuit, self.ticks, assume(self.circuit, facts)) for facts in groups)
         programs = [form(self.circuit, cycle) for cycle in cycles]
         guards = [slots[without_implied(facts)] for facts in groups]

@@ -20,13 +20,14 @@ from .program import (
     Form,
     Program,
     compile_activity,
+    compile_toggles,
     compile_traces,
     compile_values,
     compile_waveform,
     net_events,
 )
 from .run import Run
-from .stimulus import WORDS, Stimulus, Words
+from .stimulus import LANES, WORDS, Stimulus, Words
 from .ticks import DelayModel, quantise
 
 PERIOD_MARGIN = 1.2
@@ -126,6 +127,10 @@ class Simulator:
         self._compiler.untimed.run(compile_values, stimulus, Outputs(watch=watch, watched=watched))
         return watched
 
+    def expect(self, traces: int) -> None:
+        """Say how many traces will be asked for in all. It changes the speed, and no result."""
+        self._compiler.expected[self._trace_form] = traces // LANES
+
     def traces(self, stimulus: Stimulus) -> NDArray[np.float32]:
         """Femtojoules per time bin, with shape ``(traces, cycles * samples_per_cycle)``."""
         unit, bins = self.weights.unit, self.samples_per_cycle
@@ -139,12 +144,16 @@ class Simulator:
         self._compiler.run(self._trace_form, stimulus, outputs)
         return traces
 
-    def activity(self, stimulus: Stimulus) -> Iterator[Activity]:
-        """Toggle counts of every net, for one recorded cycle after the other."""
+    def activity(self, stimulus: Stimulus, resting: bool = True) -> Iterator[Activity]:
+        """Toggle counts of every net, for one recorded cycle after the other.
+
+        Without ``resting``, ``ones`` may be left at 0 for a net that toggles in no trace.
+        """
+        form = compile_activity if resting else compile_toggles
         run, nets = Run(self._circuit, stimulus), self.netlist.net_count
         groups = np.require(stimulus.groups, np.uint64, "CW")
         window = max(1, _ACTIVITY_BYTES // (80 * nets))
-        for schedule, start, stretch in self._compiler.recorded(compile_activity, run):
+        for schedule, start, stretch in self._compiler.recorded(form, run):
             for first in range(0, len(stretch), window):
                 select, cycle = stretch[first : first + window], start + first
                 sums = np.zeros((len(select), nets, 5, 2), np.int64)

@@ -67,7 +67,7 @@ def run_cycles(
                 source = select[step, entry] * words + lane_word
                 move(memory, home_words + entry * WORDS, rows, source)
             for fact in range(len(outputs.facts)):
-                if differ(memory, outputs.facts[fact]):
+                if outputs.holds[row, fact] and differ(memory, outputs.facts[fact]):
                     outputs.holds[row, fact] = False
 
             program = schedule.choice[cycle] if 0 <= cycle < len(schedule.choice) else 0
@@ -116,6 +116,8 @@ def _add_activity(
     sums: NDArray[np.int64], memory: Words, taps: Addresses, index: Ints, groups: Words, word: int
 ) -> None:
     for net in range(len(sums)):
+        if index[net] == index[net + 1]:
+            continue
         last, planes = taps[index[net]], index[net] + 1
         ones = count_common(memory, last, ONE * WORDS, groups, word)
         for side in range(2):

@@ -91,14 +91,20 @@ def compile_traces(
     return Program(*_encode(circuit, cycle, [sums.operations], planes), index, sums.offsets)
 
 
-def compile_activity(circuit: Circuit, cycle: Expansion) -> Program:
+def compile_activity(circuit: Circuit, cycle: Expansion, resting: bool = True) -> Program:
     """``taps[index[n]:index[n + 1]]`` are net ``n``'s last value, then its toggle count's bits."""
     nets = circuit.net_count
     events, _ = join_events(cycle.events, np.zeros(len(cycle.events), np.int32), cycle.inertia)
     operations, first, planes = count_toggles(events, nets, cycle.operations[NEXT_VALUE])
-    taps = np.insert(planes, first[:-1], cycle.final[:nets])
-    index = first + np.arange(nets + 1, dtype=np.int32)
+    tapped = (np.diff(first) > 0) | resting
+    taps = np.insert(planes, first[:-1][tapped], cycle.final[:nets][tapped])
+    index = (first + starts_of(tapped)).astype(np.int32)
     return Program(*_encode(circuit, cycle, [operations], taps), index)
+
+
+def compile_toggles(circuit: Circuit, cycle: Expansion) -> Program:
+    """The same, but a net that cannot toggle has no taps."""
+    return compile_activity(circuit, cycle, resting=False)
 
 
 def compile_waveform(circuit: Circuit, cycle: Expansion) -> Program:

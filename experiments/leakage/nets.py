@@ -62,7 +62,7 @@ def shows_activity(simulator: Simulator, stimulus: Stimulus) -> bool:
     driven, traces = simulator.netlist.driver >= 0, 64 * len(stimulus.groups)
     return any(
         (driven & (traces * cycle.squares.sum(axis=1) != cycle.toggles.sum(axis=1) ** 2)).any()
-        for cycle in simulator.activity(stimulus)
+        for cycle in simulator.activity(stimulus, resting=False)
     )
 
 
@@ -82,7 +82,7 @@ def examine_nets(
     by_module = np.zeros((module.max() + 1, stimulus.cycles))
     covers = [(waiver, waiver.covers_nets(netlist)) for waiver in bench.design.waivers]
     excused = np.zeros(netlist.net_count, bool)
-    for cycle, activity in enumerate(simulator.activity(stimulus)):
+    for cycle, activity in enumerate(simulator.activity(stimulus, resting=False)):
         toggled = activity.toggles[:, 0] + activity.toggles[:, 1] > 0
         nets = np.flatnonzero(toggled & (netlist.driver >= 0))
         toggles = welch_from_sums(sizes, activity.toggles[nets], activity.squares[nets])

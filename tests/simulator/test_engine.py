@@ -112,6 +112,17 @@ def test_activity_sums_the_waveforms(seed, clocking):
 
 
 @given(seeds, clockings)
+def test_leaving_out_resting_nets_changes_no_other(seed, clocking):
+    simulator = timed(seed, clocking)
+    stimulus = RandomStimulus(simulator.netlist, seed, resting=4)
+    both = simulator.activity(stimulus), simulator.activity(stimulus, resting=False)
+    for whole, part in zip(*both, strict=True):
+        resting = ~whole.toggles.any(axis=1)
+        part.ones[resting] = whole.ones[resting]
+        np.testing.assert_equal(vars(part), vars(whole))
+
+
+@given(seeds, clockings)
 def test_results_do_not_depend_on_how_the_cycles_are_cut(seed, clocking):
     simulator = timed(seed, clocking)
     whole = RandomStimulus(simulator.netlist, seed, resting=5)
@@ -138,7 +149,7 @@ def test_special_programs_change_no_result_even_where_their_facts_fail(seed, clo
         controls = rng.random(stimulus.select.shape[1]) < 0.6
         stimulus.select[:, controls] = rng.random((len(stimulus.select), controls.sum())) < 0.3
     expected = [observe(general, stimulus) for stimulus in stimuli]
-    with mock.patch.object(compiler, "WORK_PER_PROGRAM", 1):
+    with mock.patch.multiple(compiler, WORK_PER_PROGRAM=0, _LEAST_SAVING=0):
         found = [observe(special, stimulus) for stimulus in stimuli]
     assert all(len(form.schedule.guards) for form in special._compiler._forms.values())
     np.testing.assert_equal(found, expected)
