@@ -223,7 +223,10 @@ def _order_json(examination: Examination) -> dict[str, Any]:
 
 def _notes(result: Verification, unprotected: list[str]) -> list[str]:
     subject = result.subject
-    notes = [f"The key {name} is not shared, so it is unprotected." for name in unprotected]
+    notes = [
+        f"The input {name} is a key that is not shared, so it is unprotected."
+        for name in unprotected
+    ]
     if subject.bench.design.order > result.order and not subject.options.order:
         notes.append(
             f"The design claims order {subject.bench.design.order}; verify stops at {result.order}."

@@ -1,0 +1,105 @@
+"""The manual against the product: its commands run, and its links and options exist."""
+
+import importlib
+import re
+import shlex
+from pathlib import Path
+
+import pytest
+
+from tests.support import ROOT, cli
+from togglescope.cli.arguments import parse
+from togglescope.experiments.runner import command_names, load_command
+
+PAGES = {path.name: path for path in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]}
+WITH_OWN_TEST = {"tutorial.md", "fixing-a-leak.md"}
+STUDIES = {path.stem for path in (ROOT / "experiments/studies").glob("*.toml")}
+MOST_TRACES = 5000
+COMMAND = r"(?:togglescope|\./run) +(" + "|".join(command_names()) + r")\b([^`#\n]*)"
+
+
+def blocks(page):
+    return re.findall(r"^```(\w*)\n(.*?)^```", PAGES[page].read_text(), re.S | re.M)
+
+
+def shortened(command, arguments):
+    """The same command with fewer traces and no HTML. A study is only planned."""
+    request = parse(command, arguments)
+    if command == "batch" and request.subjects[0] in STUDIES:
+        return [*arguments, "--dry-run"]
+    if "report" in type(request.options).model_fields:
+        arguments = [*arguments, "--no-report"]
+    if (getattr(request.options, "traces", None) or 0) > MOST_TRACES:
+        arguments = [*arguments, "--traces", MOST_TRACES]
+    return arguments
+
+
+def run_line(line):
+    if line.startswith(("./run test", "./run python -m ", "pip install ")):
+        return
+    command, arguments = re.match(COMMAND, line).groups()
+    code, _, error = cli(command, *shortened(command, shlex.split(arguments)))
+    stated = re.search(r"# exit (\d)", line)
+    assert code == int(stated[1]) if stated else code in (0, 1), f"{line}\n{error}"
+
+
+def with_needs(page):
+    crosschecks = any(kind == "sh" and " crosscheck " in text for kind, text in blocks(page))
+    return pytest.param(page, marks=[pytest.mark.needs("verilator")] * crosschecks)
+
+
+@pytest.mark.parametrize(
+    "page",
+    [
+        with_needs(page)
+        for page in PAGES
+        if page not in WITH_OWN_TEST and any(kind in ("sh", "python") for kind, _ in blocks(page))
+    ],
+)
+def test_a_page_runs_as_written(page):
+    """A block whose first line is a comment with a file's name is that file."""
+    names = {}
+    for kind, text in blocks(page):
+        if file := re.match(r"(?:#|//) ([\w-]+\.\w+)\n", text):
+            Path(file[1]).write_text(text)
+        elif kind == "python":
+            exec(text, names)
+        elif kind == "sh":
+            for line in text.replace("\\\n", "").splitlines():
+                run_line(line)
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_commands_that_need_a_users_files_are_well_formed(page):
+    text = PAGES[page].read_text().replace("\\\n", "")
+    for command, arguments in re.findall(r"(?:^|`|\$ +|run: )" + COMMAND, text, re.M):
+        if arguments.strip() and "--help" not in arguments:
+            parse(command, shlex.split(arguments))
+    for module in re.findall(r"python -m ([\w.]+)", text):
+        assert importlib.util.find_spec(module), module
+
+
+def anchors(path):
+    prose = re.sub(r"^```.*?^```", "", path.read_text(), flags=re.S | re.M)
+    headings = re.findall(r"^#+ (.*)", prose, re.M)
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_links_lead_somewhere(page):
+    for file, anchor in re.findall(r"\]\(([\w./-]*)(?:#([\w-]+))?\)", PAGES[page].read_text()):
+        target = PAGES[page].parent / (file or page)
+        assert target.exists(), file
+        assert not anchor or anchor in anchors(target), f"{file}#{anchor}"
+
+
+def test_the_readme_lists_every_page():
+    listed = set(re.findall(r"\(docs/([\w.-]+\.md)", PAGES["README.md"].read_text()))
+    assert listed == set(PAGES) - {"README.md"}
+
+
+@pytest.mark.parametrize("command", command_names())
+def test_every_option_is_in_the_manual(command):
+    text = "".join(path.read_text() for path in PAGES.values())
+    flags = {flag.replace("-", "_") for flag in re.findall(r"--(?:no-)?([a-z][\w-]*)", text)}
+    assert set(load_command(command).Options.model_fields) <= flags
