@@ -44,11 +44,19 @@ CASES = {
     "rare event, p = 1/500": alike(discrete([0.1, 7.3], [499, 1])),
     "rare events of both signs": alike(discrete([-5, 0, 5], [1, 198, 1])),
     "two values and a rare large one": alike(discrete([0, 1, 40], [150, 150, 1])),
-    "two shares: constant against 0, 1, 2": (discrete([1], [1]), discrete([0, 1, 2], [1, 2, 1]), (1, 3)),
+    "two shares: constant against 0, 1, 2": (
+        discrete([1], [1]),
+        discrete([0, 1, 2], [1, 2, 1]),
+        (1, 3),
+    ),
     "constant against skewed": (discrete([1], [1]), discrete([0, 4], [3, 1]), (1,)),
     "three shares": (discrete([0, 2], [1, 3]), discrete([0, 1, 2, 3], [1, 3, 3, 1]), (1, 2)),
-    "four shares": (discrete([1, 3], [1, 1]), discrete([0, 1, 2, 3, 4], [1, 4, 6, 4, 1]), (1, 2, 3)),
-}  # fmt: skip
+    "four shares": (
+        discrete([1, 3], [1, 1]),
+        discrete([0, 1, 2, 3, 4], [1, 4, 6, 4, 1]),
+        (1, 2, 3),
+    ),
+}
 
 
 def simulate(case: str, samples: int, traces: int = TRACES) -> tuple[NDArray, NDArray]:

@@ -50,9 +50,8 @@ def main() -> None:
         f"peak memory {usage.ru_maxrss / 1024:.0f} MB, {usage.ru_utime + usage.ru_stime:.1f} CPU-s"
     )
     for order, result in json.loads(run.stdout)["orders"].items():
-        print(
-            f"order {order}: {result['verdict']}, |t| {result['max_abs_t']:.1f} at {result['sample']}"
-        )
+        peak = f"|t| {result['max_abs_t']:.1f} at {result['sample']}"
+        print(f"order {order}: {result['verdict']}, {peak}")
 
 
 if __name__ == "__main__":

@@ -286,9 +286,7 @@ def main() -> None:
     parser.add_argument("--circuits", nargs="+", choices=CIRCUITS, default=list(CIRCUITS))
     arguments = parser.parse_args()
     models = arguments.models.read_text() if arguments.models else None
-    print(
-        "| circuit | junctions | cells | ngspice, pJ per cycle | timed | error | zero delays | error |"
-    )
+    print("| circuit | junctions | cells | ngspice, pJ | timed | error | zero delays | error |")
     print("|---" * 8 + "|")
     for junctions, name in itertools.product((True, False), arguments.circuits):
         result = compare(name, arguments.cycles, models, junctions)

@@ -31,8 +31,9 @@ def pipeline(rounds: int) -> str:
     lines = [f"module top(input clk, input [{WIDTH - 1}:0] q0, output [{WIDTH - 1}:0] y);"]
     for k in range(rounds):
         first, second = (rotated(f"t{k}", by) for by in (1 + k % 500, 501 + k % 499))
+        near, far = (rotated(f"q{k}", by) for by in (3, 7 + k))
         lines += [
-            f"wire [{WIDTH - 1}:0] t{k} = q{k} ^ {rotated(f'q{k}', 3)} ^ {rotated(f'q{k}', 7 + k)};",
+            f"wire [{WIDTH - 1}:0] t{k} = q{k} ^ {near} ^ {far};",
             f"reg [{WIDTH - 1}:0] q{k + 1};",
             f"always @(posedge clk) q{k + 1} <= t{k} ^ ({first} & {second});",
         ]

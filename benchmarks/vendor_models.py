@@ -145,8 +145,9 @@ def main(cores: list[str]) -> None:
         with tempfile.TemporaryDirectory() as folder:
             x = compare_core(core, Path(folder))
         print(
-            f"{core} | {x.settled:,} | {x.settled_differing} | {x.toggles:,} | {x.icarus_toggles:,} "
-            f"| {x.toggles / x.icarus_toggles - 1:+.1%} | {x.glitch_free_toggles:,}"
+            f"{core} | {x.settled:,} | {x.settled_differing} | {x.toggles:,} "
+            f"| {x.icarus_toggles:,} | {x.toggles / x.icarus_toggles - 1:+.1%} "
+            f"| {x.glitch_free_toggles:,}"
         )
 
 

@@ -81,7 +81,7 @@ def candidate_tops(sources: Sources) -> list[str]:
 
 @contextmanager
 def _without_collector() -> Iterator[None]:
-    """Millions of small containers, none in a cycle, would set the collector off again and again."""
+    """Millions of small containers, none in a cycle, would keep setting the collector off."""
     was_enabled = gc.isenabled()
     gc.disable()
     try:

@@ -172,7 +172,8 @@ def test_parameters_of_every_kind():
 
 
 def test_what_yosyss_own_front_end_gets_wrong_goes_to_slang():
-    netlist = build("""module top(input clk, a, input [3:0] w, output reg [1:0] d, output reg [7:0] y);
+    netlist = build("""module top(input clk, a, input [3:0] w,
+                                  output reg [1:0] d, output reg [7:0] y);
       always @(posedge clk) {d, y[4*a +: 4]} <= {2'd1, w};
     endmodule""")
     assert list(netlist.ports) == ["clk", "a", "w", "d", "y"]

@@ -55,7 +55,7 @@ def test_every_primitive_that_yosys_models_behaves_as_its_model():
     names = sorted(name for name in modelled if "CP" not in name)
     builder = NetlistBuilder("primitives", library)
     (clock,), inputs = builder.input("clk"), builder.input("x", 24)
-    # The two benches differ on whether the clock falls in the first cycle, so that edge is held off.
+    # The benches differ on whether the clock falls in the first cycle, so that edge is held off.
     late = builder.gate(
         fpga.primitive(library, "LUT2", {"INIT": "1110"})[0], clock, *builder.input("rst")
     )

@@ -140,8 +140,17 @@ def test_several_channels_need_a_choice_and_ragged_files_are_named():
 
 @pytest.mark.parametrize(
     "text",
-    ["0110", "0 1 1 0", "group\r\n0\r\n1\r\n\r\n1\r\n0", "[0, 1, 1, 0]", "Fixed,random,R,f", "0.0e+00\n1.0\n1.00\n0", "0;1;1;0", ",group\n0,0\n1,1\n2,1\n3,0\n"],
-)  # fmt: skip
+    [
+        "0110",
+        "0 1 1 0",
+        "group\r\n0\r\n1\r\n\r\n1\r\n0",
+        "[0, 1, 1, 0]",
+        "Fixed,random,R,f",
+        "0.0e+00\n1.0\n1.00\n0",
+        "0;1;1;0",
+        ",group\n0,0\n1,1\n2,1\n3,0\n",
+    ],
+)
 def test_labels_in_any_spelling(text):
     Path("labels").write_text(text)
     assert read_labels(Path("labels")).ravel().tolist() == [0, 1, 1, 0]

@@ -76,7 +76,8 @@ def test_calibrate_refuses_what_it_cannot_fit(rows, flags, code, message):
     "text",
     [
         CSV,
-        "\ufeffBoard 2\r\n\r\nCore;Frequency (MHz);Power [mW];note\r\naes128;5,0;12,900;warm\r\n;;;\r\n",
+        "\ufeffBoard 2\r\n\r\nCore;Frequency (MHz);Power [mW];note\r\n"
+        "aes128;5,0;12,900;warm\r\n;;;\r\n",
         'power\tdesign\tfreq\n"12,9 mW"\t aes128 \t5,000,000\n',
         "design, freq, power\n# first run\naes128, 5MHz, 12900 µW",
     ],
