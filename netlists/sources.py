@@ -13,6 +13,7 @@ from .files import read_text
 
 MAX_FILES = 10_000
 MAX_LIST_NESTING = 16
+_DEEPEST_PATTERN = 100
 _LIST_SUFFIXES = (".f", ".flist", ".vf", ".vc", ".lst")
 _COMMENT = re.compile(r'("[^"\n]*")|(?:^|(?<=\s))(?:(?://|#).*|/\*[\s\S]*?\*/)', re.MULTILINE)
 _WITH_ARGUMENT = {"-timescale", "-work", "-l", "-L", "-o", "--Mdir", "--default-language"}
@@ -50,7 +51,11 @@ class Sources:
     def _expansion(self) -> "_Expansion":
         found = _Expansion(self)
         for entry in self.files:
-            found.add(Path(entry), "", ())
+            try:
+                found.add(Path(entry), "", ())
+            except OSError as error:
+                name = str(error.filename)[:200]
+                raise InputError(f"{entry}: cannot read {name}: {error.strerror}") from None
         return found
 
 
@@ -128,6 +133,8 @@ def _matches(entry: Path, where: str) -> list[Path]:
     # Only what lies below the deepest existing folder is a pattern: "rev [2]" may be a folder.
     base = next((parent for parent in entry.parents if os.path.isdir(parent)), Path())
     pattern = str(entry.relative_to(base))
+    if pattern.count("/") > _DEEPEST_PATTERN:
+        raise InputError(f"{where}{pattern[:80]}...: over {_DEEPEST_PATTERN} folders deep")
     names = sorted(glob.glob(pattern, root_dir=base, recursive=True))
     if paths := [_absolute(base / name) for name in names if (base / name).is_file()]:
         return paths

@@ -1,6 +1,7 @@
 """HDF5 trace sets: eShard's ETS, ASCAD, and files with a plain ``traces`` dataset."""
 
-from contextlib import ExitStack
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,17 @@ from .trace_set import Sampling, TraceSet, canonical
 ATTRIBUTE = "togglescope"
 
 
+@contextmanager
+def _reading(name: str) -> Iterator[None]:
+    """h5py has no error of its own: damage comes as any of these."""
+    try:
+        yield
+    except TraceError:
+        raise
+    except (OSError, KeyError, RuntimeError, TypeError, ValueError, OverflowError) as error:
+        raise TraceError(f"{name} is truncated or damaged: {error}") from None
+
+
 class _Field:
     """A dataset, or one member of a compound dataset, with one row per trace."""
 
@@ -22,10 +34,11 @@ class _Field:
         self._source = dataset.fields(member) if member else dataset
         dtype = dataset.dtype[member] if member else dataset.dtype
         self.shape = (len(dataset), int(np.prod(dataset.shape[1:] + dtype.shape)))
-        self.dtype = dtype.base
+        self.dtype, self._file = dtype.base, dataset.file.filename
 
     def __getitem__(self, index: tuple[slice, slice]) -> NDArray:
-        return self._source[index[0]].reshape(-1, self.shape[1])[:, index[1]]
+        with _reading(self._file):
+            return self._source[index[0]].reshape(-1, self.shape[1])[:, index[1]]
 
 
 def _members(group: Any, kind: type) -> dict[str, Any]:
@@ -39,11 +52,12 @@ def _traces_in(group: Any) -> str | None:
 
 
 def read_hdf5(path: Path, stack: ExitStack, subset: str | None) -> TraceSet:
-    name, notes = str(path), []
-    try:
-        file = stack.enter_context(h5py.File(path, "r"))
-    except OSError as error:
-        raise TraceError(f"{name} is truncated or damaged: {error}") from None
+    with _reading(str(path)):
+        return _read(stack.enter_context(h5py.File(path, "r")), str(path), subset)
+
+
+def _read(file: Any, name: str, subset: str | None) -> TraceSet:
+    notes = []
     group = file
     sets = {key: value for key, value in _members(file, h5py.Group).items() if _traces_in(value)}
     if subset or not _traces_in(file):

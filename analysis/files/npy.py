@@ -19,6 +19,7 @@ from .rows import RaggedRows, RawRows, Rows, Transposed
 from .trace_set import Sampling, TraceSet, canonical, is_known
 
 MAGIC = b"\x93NUMPY"
+_LONGEST_HEADER = 1 << 16
 Place = Path | zipfile.Path
 
 
@@ -36,7 +37,10 @@ def read_header(file: IO[bytes], name: str) -> Header:
     try:
         old = npy_format.read_magic(file) == (1, 0)
         parse = npy_format.read_array_header_1_0 if old else npy_format.read_array_header_2_0
-        header = Header(*parse(file))
+        # NumPy would set aside whatever length a damaged header claims.
+        length = file.read(2 if old else 4)
+        text = file.read(min(int.from_bytes(length, "little"), _LONGEST_HEADER))
+        header = Header(*parse(io.BytesIO(length + text)))
     except (ValueError, TypeError, SyntaxError, TokenError, RecursionError) as error:
         raise TraceError(f"{name} is truncated, or is not a .npy file: {error}") from None
     if header.dtype.hasobject:
@@ -111,10 +115,10 @@ def open_records(file: IO[bytes], name: str, size: int) -> Rows:
                     "or precedes it; arrays appended in one file must be single traces of one type"
                 )
         offsets.append(position + len(raw))
-        lengths.append(math.prod(header.shape))
         position += len(raw) + header.size
-    if position > size:
-        raise TraceError(f"{record} is truncated: {position - size:,} bytes are missing")
+        if position > size:
+            raise TraceError(f"{record} is truncated: {position - size:,} bytes are missing")
+        lengths.append(math.prod(header.shape))
     if not offsets:
         raise TraceError(f"{name} is empty")
     if len(offsets) > 1 and len(set(lengths)) == 1 and len(set(np.diff(offsets))) == 1:

@@ -43,9 +43,15 @@ class _Blobs:
                 f"SELECT {self._column} FROM traces WHERE rowid BETWEEN ? AND ? ORDER BY rowid",
                 (int(self._ids[rows[0]]), int(self._ids[rows[-1]])),
             )
-            for target, (blob,) in zip(result, blobs, strict=True):
+            for target in result:
+                (blob,) = blobs.fetchone() or (b"",)
                 if not isinstance(blob, bytes):
                     raise TraceError(f"{self._name}: {self._column} must hold blobs of raw bytes")
+                if (
+                    len(blob) < columns.stop * self.dtype.itemsize
+                    or len(blob) % self.dtype.itemsize
+                ):
+                    raise TraceError(f"{self._name} is damaged: its rows change as they are read")
                 target[:] = np.frombuffer(blob, self.dtype)[columns.start : columns.stop]
         return result
 

@@ -1,7 +1,6 @@
 """A set of stored traces, whatever its format."""
 
 import json
-import math
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
@@ -22,6 +21,8 @@ VERSION = 1
 MAX_SAMPLES = 1 << 24
 BLOCK_TRACES = 4096
 _BLOCK_BYTES = 1 << 24
+# zipfile takes damage for a feature that it lacks, and SQLite quotes it in its message.
+_DAMAGE = (BadZipFile, ZlibError, EOFError, NotImplementedError, SqliteError, UnicodeDecodeError)
 _ALIASES = {
     "traces": "trace wave waves waveforms samples powertraces power tracearray measurements",
     "groups": "group class classes fvr fvrchoice fvrchoicefile choice choices tvlasetindex",
@@ -85,7 +86,8 @@ def own_json(text: str | bytes) -> dict[str, Any] | None:
 
 
 def positive(value: Any) -> float | None:
-    return value if isinstance(value, int | float) and 0 < value < math.inf else None
+    """None for what no rate, period or count can be."""
+    return value if isinstance(value, int | float) and 1e-18 <= value <= 1e15 else None
 
 
 @contextmanager
@@ -93,7 +95,7 @@ def blamed_on(name: str) -> Iterator[None]:
     """Turn what libraries raise for an unreadable file into a `TraceError`."""
     try:
         yield
-    except (BadZipFile, ZlibError, EOFError, SqliteError) as error:
+    except _DAMAGE as error:
         raise TraceError(f"{name} is truncated or damaged: {error}") from error
     except OSError as error:
         raise TraceError(f"{error.filename or name}: {error.strerror or error}") from error

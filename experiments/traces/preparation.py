@@ -54,6 +54,8 @@ def _opening(cycle: int, samples_per_cycle: float) -> int:
 
 def cycle_edges(window: range, per_cycle: float) -> tuple[int, NDArray[np.intp]]:
     """The first whole cycle in ``window``, and the edges of all, counted from its start."""
+    if per_cycle < 1:
+        raise InputError(f"at {per_cycle:g} samples per cycle, some cycles have no sample")
     candidates = range(int(window.start / per_cycle), int(window.stop / per_cycle) + 2)
     cycles = [c for c in candidates if window.start <= _opening(c, per_cycle) <= window.stop]
     if len(cycles) < 2:
@@ -61,8 +63,6 @@ def cycle_edges(window: range, per_cycle: float) -> tuple[int, NDArray[np.intp]]
             f"samples {window.start}:{window.stop} hold no whole cycle "
             f"at {per_cycle:g} samples per cycle"
         )
-    if per_cycle < 1:
-        raise InputError(f"at {per_cycle:g} samples per cycle, some cycles have no sample")
     return cycles[0], np.array([_opening(cycle, per_cycle) for cycle in cycles]) - window.start
 
 

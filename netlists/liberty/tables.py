@@ -1,11 +1,11 @@
 """A library's units and look-up tables, in SI units."""
 
-import math
 import re
 
 from ..cells import Table
 from .syntax import Group
 
+_LARGEST = 1e40  # Above any library's mark for "no limit", and far from overflow.
 _PREFIXES = {"": 1.0, "m": 1e-3, "u": 1e-6, "n": 1e-9, "p": 1e-12, "f": 1e-15}
 _ROW_VARIABLES = {"input_net_transition", "input_transition_time", "constrained_pin_transition"}
 _COLUMN_VARIABLES = {"total_output_net_capacitance", "related_pin_transition"}
@@ -14,7 +14,7 @@ _COLUMN_VARIABLES = {"total_output_net_capacitance", "related_pin_transition"}
 def number(text: str) -> float:
     """A finite number. Raises ValueError, which says what stood there."""
     try:
-        if math.isfinite(value := float(text)):
+        if abs(value := float(text)) <= _LARGEST:
             return value
     except ValueError:
         pass

@@ -29,11 +29,12 @@ def json_modules(stage: Stage, name: str) -> dict[str, Any]:
     """The modules of a Yosys JSON source."""
     try:
         modules = json.loads(stage.texts[name])["modules"]
-        if all(isinstance(module.get("cells", {}), dict) for module in modules.values()):
+        tables = (it.get(key, {}) for it in modules.values() for key in ("cells", "attributes"))
+        if all(isinstance(table, dict) for table in tables):
             return dict(modules)
     except json.JSONDecodeError as error:
         raise InputError(f"{stage.origins[name]}:{error.lineno}: not JSON: {error.msg}") from None
-    except (LookupError, TypeError, AttributeError, RecursionError):
+    except (LookupError, TypeError, AttributeError, ValueError, RecursionError):
         pass
     raise InputError(f"{stage.origins[name]}: not a netlist as Yosys's write_json gives it")
 
