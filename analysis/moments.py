@@ -31,6 +31,24 @@ _BINOMIAL = np.array(
 )
 
 
+@njit(inline="always")
+def _add_powers(tile: Floats, rows: tuple[NDArray, ...], centre: Floats, powers: int) -> None:
+    row_a, row_b, row_c, row_d = rows
+    for j in range(len(centre)):
+        a, b = row_a[j] - centre[j], row_b[j] - centre[j]
+        c, d = row_c[j] - centre[j], row_d[j] - centre[j]
+        a2, b2, c2, d2 = a * a, b * b, c * c, d * d
+        tile[j] += (a + b) + (c + d)
+        tile[j + _TILE] += (a2 + b2) + (c2 + d2)
+        if powers > 2:
+            a3, b3, c3, d3 = a2 * a, b2 * b, c2 * c, d2 * d
+            tile[j + 2 * _TILE] += (a3 + b3) + (c3 + d3)
+            tile[j + 3 * _TILE] += (a2 * a2 + b2 * b2) + (c2 * c2 + d2 * d2)
+            if powers > 4:
+                tile[j + 4 * _TILE] += (a3 * a2 + b3 * b2) + (c3 * c2 + d3 * d2)
+                tile[j + 5 * _TILE] += (a3 * a3 + b3 * b3) + (c3 * c3 + d3 * d3)
+
+
 @njit(cache=True, nogil=True)
 def _power_sums(traces: NDArray, rows: NDArray, origin: Floats, sums: Floats) -> None:
     """``sums[p]`` = Σ (x − origin)^p over ``rows``, where ``origin`` is the first of them.
@@ -51,21 +69,19 @@ def _power_sums(traces: NDArray, rows: NDArray, origin: Floats, sums: Floats) ->
                 address = traces.ctypes.data + ahead * traces.strides[0]
                 for byte in range(start * traces.itemsize, stop * traces.itemsize, CACHE_LINE):
                     prefetch(np.uintp(address) + np.uintp(byte))
-            row_a, row_b = traces[padded[k], start:stop], traces[padded[k + 1], start:stop]
-            row_c, row_d = traces[padded[k + 2], start:stop], traces[padded[k + 3], start:stop]
-            for j in range(len(centre)):
-                a, b = row_a[j] - centre[j], row_b[j] - centre[j]
-                c, d = row_c[j] - centre[j], row_d[j] - centre[j]
-                a2, b2, c2, d2 = a * a, b * b, c * c, d * d
-                tile[j] += (a + b) + (c + d)
-                tile[j + _TILE] += (a2 + b2) + (c2 + d2)
-                if powers > 2:
-                    a3, b3, c3, d3 = a2 * a, b2 * b, c2 * c, d2 * d
-                    tile[j + 2 * _TILE] += (a3 + b3) + (c3 + d3)
-                    tile[j + 3 * _TILE] += (a2 * a2 + b2 * b2) + (c2 * c2 + d2 * d2)
-                    if powers > 4:
-                        tile[j + 4 * _TILE] += (a3 * a2 + b3 * b2) + (c3 * c2 + d3 * d2)
-                        tile[j + 5 * _TILE] += (a3 * a3 + b3 * b3) + (c3 * c3 + d3 * d3)
+            four = (
+                traces[padded[k], start:stop],
+                traces[padded[k + 1], start:stop],
+                traces[padded[k + 2], start:stop],
+                traces[padded[k + 3], start:stop],
+            )
+            # Given a variable, the compiler would compute all six powers and mask the stores.
+            if powers == 2:
+                _add_powers(tile, four, centre, 2)
+            elif powers == 4:
+                _add_powers(tile, four, centre, 4)
+            else:
+                _add_powers(tile, four, centre, 6)
         for j in range(stop - start):
             sums[0, start + j] = len(rows)
             for p in range(powers):
