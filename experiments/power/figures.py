@@ -75,6 +75,7 @@ def _operating_point(estimate: Estimate) -> Data:
         },
         "energy_per_op_j": energy,
         "energy_per_bit_j": energy / bits if bits else None,
+        "bits_per_j": bits / energy if energy else None,
         "throughput_bps": bits / estimate.operation_time,
         "min_op_time_s": fastest,
         "max_throughput_bps": bits / fastest if fastest else None,

@@ -32,6 +32,7 @@ def test_every_breakdown_adds_up():
     parts, energy = data["power_w"], data["energy_per_op_j"]
     total = parts.pop("total")
     assert (code, data["cycles"], data["bits"], data["throughput_bps"]) == (0, 1, 12, 60e6)
+    assert data["bits_per_j"] == pytest.approx(60e6 / total)
     assert data["min_op_time_s"] * data["fmax_hz"] == pytest.approx(1)
     assert data["max_throughput_bps"] == pytest.approx(12 * data["fmax_hz"])
     assert list(parts) == ["switching", "internal", "clock", "static"] and min(parts.values()) > 0
