@@ -89,4 +89,4 @@ class Histograms:
             return np.zeros(self.samples)
         chi2, freedom = _statistic(self.counts, sizes)
         p = np.where(freedom > 0, chdtrc(np.maximum(freedom, 1), chi2), 1)
-        return abs(np.log10(np.maximum(p, 10**-MOST_EVIDENCE))).round(9)
+        return abs(np.log10(np.maximum(p, 10**-MOST_EVIDENCE))).round(9).astype(np.float64)

@@ -35,32 +35,33 @@ def conduct(bench: Bench, traces: int, jobs: int = 1) -> tuple[Campaign, float, 
     return campaign, time.process_time() - cpu, time.perf_counter() - wall
 
 
-def traces_for(bench: Bench, seconds: float) -> int:
-    """About as many traces as take this long. It also warms the kernels up."""
+def traces_for(bench: Bench) -> int:
+    """A million traces, or fewer where those take over a minute. It warms the kernels up too."""
     conduct(bench, 512)
-    traces = 2048
-    while (spent := conduct(bench, traces)[1]) < seconds / 4:
-        traces *= 4
-    return int(traces * seconds / spent)
+    simulator = conduct(bench, 4096)[0].nominal.simulator
+    stimulus, began = bench.stimulus([0], 1024), time.process_time()
+    simulator.traces(stimulus)
+    rate = 1024 / (time.process_time() - began)
+    return next(traces for traces in (10**6, 10**5, 10**4) if traces < 60 * rate or traces == 10**4)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("designs", nargs="*", default=DESIGNS)
-    parser.add_argument("--seconds", type=float, default=5, help="how long each simulator runs")
+    parser.add_argument("--seconds", type=float, default=5, help="how long each peer runs")
     parser.add_argument("--alone", action="store_true", help="leave out Icarus and Verilator")
     parser.add_argument("--threads", action="store_true", help="also time two threads against one")
     arguments = parser.parse_args()
     for name in arguments.designs:
         bench = open_bench(name)
-        traces = traces_for(bench, arguments.seconds)
+        traces = traces_for(bench)
         campaign, cpu, wall = conduct(bench, traces)
         rate = traces / cpu
         row = [
             name,
             f"{bench.netlist.cell_count:,} cells",
             f"{bench.cycles} cycles",
-            f"{rate:,.0f}/s",
+            f"{traces:,} traces, {rate:,.0f}/s",
         ]
         if arguments.threads:
             row.append(f"two threads {wall / conduct(bench, traces, 2)[2]:.2f}x")

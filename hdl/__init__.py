@@ -5,5 +5,5 @@ from pathlib import Path
 
 def design_files() -> dict[str, Path]:
     """Map each built-in design's name, the stem of its design file, to that file."""
-    paths = sorted(Path(__file__).parent.rglob("*.toml"), key=lambda path: path.stem)
+    paths = sorted(Path(__file__).resolve().parent.rglob("*.toml"), key=lambda path: path.stem)
     return {path.stem: path for path in paths}

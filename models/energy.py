@@ -10,7 +10,7 @@ from ..netlists.cells import CellType, InternalEnergy, OutputPin
 from ..netlists.netlist import HIGH, LOW, Netlist
 from .annotations import ToggleEnergies
 from .conditions import Conditions, NetStatistics
-from .electrical import FALL, RISE, Electrical, analyze, pins_at
+from .electrical import FALL, RISE, Electrical, pins_at
 from .reference import CLOCK_EFFORT, reference
 from .tables import Floats, look_up
 
@@ -37,7 +37,8 @@ class EnergyModel:
         """The engine's weights. The nets in ``free`` weigh nothing."""
         netlist = self.netlist
         rise, fall = (
-            np.bincount(netlist.pin_net, joules, netlist.net_count) for joules in self.internal.T
+            np.bincount(netlist.pin_net, joules, netlist.net_count).astype(np.float64)
+            for joules in self.internal.T
         )
         rise = rise + self.switching + self.clock_tree
         # Charge that one edge returns to the supply is taken off the other, to keep their sum.
@@ -176,11 +177,6 @@ def energy_model(electrical: Electrical, statistics: NetStatistics | None = None
 def trace_weights(electrical: Electrical) -> ToggleEnergies:
     """Energies for traces, in which the toggling of an input leaves no mark of its own."""
     return energy_model(electrical).per_toggle(free=data_inputs(electrical))
-
-
-def toggle_energies(netlist: Netlist, clock_net: int | None) -> ToggleEnergies:
-    """Energies from the library, with estimated wires."""
-    return trace_weights(analyze(netlist, clock_net))
 
 
 def static_power(netlist: Netlist, statistics: NetStatistics | None = None) -> Floats:

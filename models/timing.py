@@ -5,9 +5,8 @@ from dataclasses import replace
 import numpy as np
 from numba import njit
 
-from ..netlists.netlist import Netlist
 from .annotations import Delays
-from .electrical import LAUNCH, NO_PATH, SIDE, ArcTable, Electrical, analyze
+from .electrical import LAUNCH, NO_PATH, SIDE, ArcTable, Electrical
 from .reference import reference
 from .tables import Floats
 
@@ -71,8 +70,3 @@ def delays_of(electrical: Electrical) -> Delays:
         electrical.arrival.mean(axis=1),
         electrical.clock_skew,
     )
-
-
-def nominal_delays(netlist: Netlist, clock_net: int | None) -> Delays:
-    """Delays from the library, with estimated wires and an ideal clock."""
-    return delays_of(analyze(netlist, clock_net))

@@ -92,8 +92,9 @@ class NetlistBuilder:
             cell_sources=tuple(labels[2] for labels in self._labels),
             initial=dict(self._initial),
         )
-        driven = [[0, 1], netlist.input_nets, netlist.pin_net[netlist.pin_is_output]]
-        drivers = np.bincount(np.concatenate(driven), minlength=netlist.net_count)
+        outputs = netlist.pin_net[netlist.pin_is_output]
+        driven = np.concatenate([[0, 1], netlist.input_nets, outputs])
+        drivers = np.bincount(driven, minlength=netlist.net_count)
         for net in np.flatnonzero(drivers != 1):
             raise ValueError(f"net {netlist.net_names[net]} has {drivers[net]} drivers")
         return netlist

@@ -100,7 +100,6 @@ class OutputPin:
     function: Function
     arcs: tuple[Arc, ...] = ()
     energies: tuple[InternalEnergy, ...] = ()
-    max_capacitance: float | None = None
 
 
 @dataclass(frozen=True, eq=False)

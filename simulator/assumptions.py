@@ -114,7 +114,7 @@ def group_cycles(
     group_of = np.empty(len(holds), np.int32)
     for index, (_, cycles, _) in enumerate(groups):
         group_of[cycles] = index
-    return group_of, [holds[cycles].all(axis=0) for _, cycles, _ in groups]
+    return group_of, [np.logical_and.reduce(holds[cycles]) for _, cycles, _ in groups]
 
 
 def _state_gates(circuit: Circuit) -> NDArray[np.intp]:

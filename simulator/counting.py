@@ -1,6 +1,7 @@
 """Operations that add up toggles without leaving bit slices: trees of carry-save adders."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -186,7 +187,7 @@ def _count_toggles(operations: Ints, events: Ints, changes: Ints, first: Ints) -
     return planes
 
 
-Tree = tuple[Ints, Ints, np.int32]
+Tree = tuple[Ints, Ints, Any]
 """The words that wait at each level, how many they are, and the levels that the sum can reach."""
 
 

@@ -40,7 +40,7 @@ def decompose(table: int, arguments: int) -> tuple[Node, ...]:
                 return build(outer, [inner, *(operands[axis] for axis in rest)])
         axis = min(range(cube.ndim), key=lambda axis: _cofactor_support(cube, axis))
         others = operands[:axis] + operands[axis + 1 :]
-        halves = [build(cube.take(value, axis), others) for value in (0, 1)]
+        halves = [build(half, others) for half in np.moveaxis(cube, axis, 0)]
         return add(_MULTIPLEXER, [*halves, operands[axis]])
 
     build(rows.reshape((2,) * arguments).T, list(range(arguments)))
@@ -64,4 +64,4 @@ def _drop_unused(
 
 
 def _cofactor_support(cube: NDArray[np.bool_], axis: int) -> int:
-    return sum(1 << len(_used_axes(cube.take(value, axis))) for value in (0, 1))
+    return sum(1 << len(_used_axes(half)) for half in np.moveaxis(cube, axis, 0))

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..models.annotations import ToggleEnergies
+from ..netlists.arrays import Indices
 from ..netlists.netlist import Netlist
 from .circuit import Circuit
 from .compiler import Compiler
@@ -120,7 +121,7 @@ class Simulator:
         events = net_events(self._circuit, self._compiler.any_cycle)
         return round_weights(self.energies, events, self.clock)
 
-    def values(self, stimulus: Stimulus, nets: Sequence[int] | Ints) -> Words:
+    def values(self, stimulus: Stimulus, nets: Sequence[int] | Indices) -> Words:
         """What nets settle to in each recorded cycle, with shape ``(cycles, nets, words)``."""
         watch = (self._circuit.home[np.asarray(nets, np.int64)] * WORDS).astype(np.uint32)
         watched = np.empty((stimulus.cycles, len(watch), len(stimulus.groups)), np.uint64)
@@ -151,7 +152,7 @@ class Simulator:
         """
         form = compile_activity if resting else compile_toggles
         run, nets = Run(self._circuit, stimulus), self.netlist.net_count
-        groups = np.require(stimulus.groups, np.uint64, "CW")
+        groups = np.require(stimulus.groups, np.uint64, ("C", "W"))
         window = max(1, _ACTIVITY_BYTES // (80 * nets))
         for schedule, start, stretch in self._compiler.recorded(form, run):
             for first in range(0, len(stretch), window):

@@ -79,7 +79,7 @@ def run_cycles(
             for entry in range(len(outputs.watch)):
                 target = (row * len(outputs.watch) + entry) * words + lane_word
                 move(outputs.watched, target, memory, outputs.watch[entry])
-            index = schedule.index[program]
+            index = schedule.tap_index[program]
             if len(outputs.activity):
                 sums = outputs.activity[row]
                 _add_activity(sums, memory, schedule.taps, index, outputs.groups, lane_word)

@@ -36,7 +36,7 @@ class Schedule(NamedTuple):
     """Programs joined for the kernel. Program 0 assumes nothing, and ``choice`` names each cycle's.
 
     Program ``p`` starts at ``code[code_start[p]]``, and needs equal slots in each of the pairs
-    ``guards[guard_start[p]:guard_start[p + 1]]``. ``index`` and ``offsets`` have a row per program.
+    ``guards[guard_start[p]:guard_start[p + 1]]``. It has a row in ``tap_index`` and ``offsets``.
     """
 
     code: Addresses
@@ -44,7 +44,7 @@ class Schedule(NamedTuple):
     guards: Addresses
     guard_start: NDArray[np.int64]
     taps: Addresses
-    index: Ints
+    tap_index: Ints
     offsets: Ints
     choice: Ints
     slots: int
@@ -66,7 +66,7 @@ def link(
         guards=(np.concatenate(guards) * WORDS).astype(np.uint32),
         guard_start=starts_of(np.array([len(pairs) for pairs in guards])),
         taps=np.concatenate([program.taps for program in programs]),
-        index=(np.stack([program.index for program in programs]) + tap_start[:-1, None]).astype(
+        tap_index=(np.stack([program.index for program in programs]) + tap_start[:-1, None]).astype(
             np.int32
         ),
         offsets=np.stack([program.offsets for program in programs]),
@@ -98,7 +98,7 @@ def compile_activity(circuit: Circuit, cycle: Expansion, resting: bool = True) -
     operations, first, planes = count_toggles(events, nets, cycle.operations[NEXT_VALUE])
     tapped = (np.diff(first) > 0) | resting
     taps = np.insert(planes, first[:-1][tapped], cycle.final[:nets][tapped])
-    index = (first + starts_of(tapped)).astype(np.int32)
+    index = (first + np.append(0, np.cumsum(tapped))).astype(np.int32)
     return Program(*_encode(circuit, cycle, [operations], taps), index)
 
 

@@ -64,8 +64,8 @@ class Run:
         step, total = 0, stimulus.lead_in + stimulus.cycles
         while step < total:
             drive = stimulus.drive(step, self.settled(stimulus.feedback) if step else None)
-            self._rows = np.require(drive.rows, np.uint64, "CW")
-            select = np.require(drive.select[: total - step], np.int32, "CW")
+            self._rows = np.require(drive.rows, np.uint64, ("C", "W"))
+            select = np.require(drive.select[: total - step], np.int32, ("C", "W"))
             self._check(select)
             first, end = step, step + len(select)
             for stop in (1, stimulus.lead_in, end):

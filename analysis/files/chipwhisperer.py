@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from contextlib import ExitStack
+from typing import cast
 
 from ..errors import TraceError
 from .npy import Place, open_array, open_fields
@@ -11,6 +12,10 @@ from .text import lines_of
 from .trace_set import Sampling, TraceSet
 
 _FIELDS = ("textin", "textout", "keylist")  # knownkey.npy is pickled, and never opened
+
+
+def _folder_of(place: Place) -> Place:
+    return cast(Place, place.parent)
 
 
 def _settings(place: Place) -> dict[str, str]:
@@ -28,7 +33,7 @@ def read_project(project: Place, stack: ExitStack) -> TraceSet:
             continue
         steps = re.split(r"[\\/]+", value)
         # A project that was moved keeps its old absolute paths; its own folder still ends them.
-        places = [project.parent.joinpath(*tail) for tail in (steps, steps[-3:])]
+        places = [_folder_of(project).joinpath(*tail) for tail in (steps, steps[-3:])]
         found = [place for place in places if place.is_file()]
         if not found:
             raise TraceError(f"{project} lists {value}, which is missing")
@@ -51,7 +56,9 @@ def read_segments(
         ):
             raise TraceError(f"{segment} needs numTraces and prefix; is it ChipWhisperer's?")
         count = int(settings["numtraces"])
-        places = {n: segment.parent / f"{settings['prefix']}{n}.npy" for n in ("traces", *_FIELDS)}
+        places = {
+            n: _folder_of(segment) / f"{settings['prefix']}{n}.npy" for n in ("traces", *_FIELDS)
+        }
         source = places.pop("traces")
         if not source.is_file():
             raise TraceError(f"{segment} belongs to {source.name}, which is missing")

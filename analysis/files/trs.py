@@ -30,7 +30,7 @@ class Tag(IntEnum):
     DATA_LAYOUT = 0x77
 
 
-CODINGS = {
+CODINGS: dict[int, np.dtype] = {
     0x01: np.dtype("i1"),
     0x02: np.dtype("<i2"),
     0x04: np.dtype("<i4"),

@@ -47,7 +47,7 @@ class Enumeration:
     def leaks(self, rows: Words) -> bool:
         """Whether, for some known bits, the distribution of the rows changes with the secrets."""
         count = int(np.prod(self.shape))
-        codes = np.zeros(count, np.uint32 if len(rows) <= 32 else np.uint64)
+        codes: Ints = np.zeros(count, np.uint32 if len(rows) <= 32 else np.uint64)
         for row in rows:
             codes += codes
             codes += np.unpackbits(row.view(np.uint8), count=count, bitorder="little")

@@ -102,7 +102,7 @@ def _reduce(vector: Any, basis: Any, filled: Any, words: int) -> int:
         while vector[word]:
             bit = 64 * word + np.int64(trailing_zeros(vector[word]))
             if not filled[bit]:
-                return bit
+                return int(bit)
             for other in range(word, words):
                 vector[other] ^= basis[bit, other]
     return -1

@@ -229,7 +229,7 @@ def _slot_of(table: Any, prints: Any, wanted: Any) -> int:
     slot = np.int64(wanted >> np.uint64(8)) & (len(table) - 1)
     while table[slot] and prints[table[slot]] ^ wanted > _ONE:
         slot = (slot + 1) & (len(table) - 1)
-    return slot
+    return int(slot)
 
 
 @njit(cache=True, nogil=True)

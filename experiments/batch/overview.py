@@ -77,7 +77,8 @@ def results_csv(results: Sequence[Result]) -> str:
     rows = []
     for result in results:
         run = result.run
-        row = {"id": run.id, "name": run.name, "command": run.command, "design": run.design}
+        row: dict[str, Any] = {"id": run.id, "name": run.name}
+        row |= {"command": run.command, "design": run.design}
         row |= {key: run.swept.get(key, run.row().value(key)) for key in _swept(results)}
         row |= {
             "seed": run.options.seed,

@@ -170,7 +170,10 @@ def _points(axes: "Axes", figures: Figures, x: Column, columns: Sequence[Column]
     kinds = [(label, column) for label in dict.fromkeys(labels) for column in columns]
     for index, (label, column) in enumerate(kinds[:MOST_ROWS]):
         rows = [row for row, its in zip(figures.rows, labels, strict=True) if its == label]
-        style = {"color": f"C{index % _COLOURS}", "marker": "osD^vPX*"[index // _COLOURS]}
+        style: dict[str, Any] = {
+            "color": f"C{index % _COLOURS}",
+            "marker": "osD^vPX*"[index // _COLOURS],
+        }
         name = label if len(columns) == 1 else f"{label}: {column.heading}"
         ours = [(figures.value(row, x), figures.value(row, column)) for row in rows]
         axes.plot(*_series(ours), linestyle="", label=name, **style)

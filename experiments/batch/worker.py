@@ -76,7 +76,9 @@ def do_jobs(
     began, results = time.perf_counter(), []
     for chip, fixed, span in jobs:
         with _lock:
-            _campaigns[token] = _campaigns.pop(token, None) or _unpacked(sender, packed)
+            if token not in _campaigns:
+                _campaigns[token] = _unpacked(sender, packed)
+            _campaigns.move_to_end(token)
             while len(_campaigns) > _CAMPAIGNS_KEPT:
                 _campaigns.popitem(last=False)
             campaign, acquisition = _campaigns[token]

@@ -1,50 +1,19 @@
 """Finding and reading design files."""
 
-import codecs
-import re
-import tomllib
+import os
 from functools import cache
 from pathlib import Path
 from typing import Any
 
-from pydantic import ValidationError
-
+from ... import hdl
 from ...netlists.errors import InputError
-from .fields import BadKey, Key, brief, suggestion
+from .fields import suggestion
 from .origin import Origin
+from .reading import parse_toml, read_toml, validated
 from .schema import Design
 
-HDL = Path(__file__).resolve().parents[2] / "hdl"
-MAX_FILE_BYTES = 4 << 20
-MAX_NESTING = 100
-
-# tomllib takes quadratic time over the parts of a dotted key.
-_KEY_PART = r"""\.[ \t]*+(?:[\w-]++|"[^"\n]*+"|'[^'\n]*+')[ \t]*+"""
-_DEEP_KEY = re.compile(f"(?:{_KEY_PART}){{{MAX_NESTING}}}")
-
-_EXPECTED = {
-    "dict_type": "a table",
-    "model_type": "a table",
-    "tuple_type": "a list",
-    "string_type": "text in quotes",
-    "int_type": "a whole number",
-    "int_parsing": "a whole number",
-    "int_from_float": "a whole number",
-    "bool_type": "true or false",
-    "bool_parsing": "true or false",
-}
-_MISSING = {
-    "cycles": "say how many cycles to record, or with done, how many to wait at most",
-    "role": "choose data, key, public, random or control",
-    "active": "say whether 0 or 1 resets the design",
-    "reason": "say why this leakage is acceptable",
-}
-
-
-@cache
-def builtin_designs() -> dict[str, Path]:
-    """The design files that ship with togglescope, by name."""
-    return {path.stem: path for path in sorted(HDL.rglob("*.toml"))}
+HDL = Path(hdl.__file__).resolve().parent
+builtin_designs = cache(hdl.design_files)
 
 
 def load_design(name_or_path: str | Path) -> Design:
@@ -53,94 +22,31 @@ def load_design(name_or_path: str | Path) -> Design:
     Raises ``InputError``, with the file, line and key of the fault.
     """
     path, builtin = Path(name_or_path), builtin_designs()
-    try:
-        if str(name_or_path) in builtin and not path.is_file():
-            path = builtin[str(name_or_path)]
-        with path.open("rb") as file:
-            raw = file.read(MAX_FILE_BYTES + 1)
-    except FileNotFoundError:
+    if str(name_or_path) in builtin and not os.path.isfile(path):
+        path = builtin[str(name_or_path)]
+    if not os.path.exists(path):
         hint = suggestion(str(name_or_path), builtin, "built-in cores")
         hint = "check the path" if path.suffix or len(path.parts) > 1 else hint
-        raise InputError(f"{path}: no such design file or built-in core; {hint}") from None
-    except (OSError, ValueError) as error:
-        raise InputError(f"{path}: {getattr(error, 'strerror', error)}") from None
+        raise InputError(f"{path}: no such design file or built-in core; {hint}")
     if path.suffix.lower() in (".v", ".sv", ".vhd", ".vhdl"):
         raise InputError(f"{path} is HDL, not a design file: draft one with 'togglescope init'")
-    if len(raw) > MAX_FILE_BYTES:
-        raise InputError(f"{path}: a design file may have {MAX_FILE_BYTES >> 20} MiB at most")
-    return parse_design(_decode(raw), path)
+    return _design(*read_toml(path))
 
 
 def parse_design(text: str, path: str | Path = "design.toml") -> Design:
     """Read the text of a design file. ``path`` names it, and its own paths start from there."""
-    origin = Origin(Path(path), re.sub(r"\r\n?", "\n", text))
-    too_deep = origin.error((), f"keys and brackets are nested too deeply (limit: {MAX_NESTING})")
-    if _DEEP_KEY.search(origin.text):
-        raise too_deep
-    try:
-        data = tomllib.loads(origin.text)
-    except RecursionError:
-        raise too_deep from None
-    except ValueError as error:
-        if "\xa0" in text:
-            # Text copied from a web page has no-break spaces.
-            return parse_design(text.replace("\xa0", " "), path)
-        raise _syntax_error(origin, str(error)) from None
+    return _design(*parse_toml(text, Path(path)))
+
+
+def _design(origin: Origin, data: dict[str, Any]) -> Design:
     if not data:
         raise origin.error((), "the file is empty: draft it with 'togglescope init'")
-    folder = origin.path.parent.absolute()
-    try:
-        design = Design.model_validate(data, context={"folder": folder})
-    except ValidationError as error:
-        raise origin.error(*_explain(error.errors()[0])) from None
+    design, folder = validated(Design, data, origin), origin.path.parent.absolute()
     design._origin = origin
     design.target = tuple(str(folder / it) if is_library_file(it) else it for it in design.target)
     return design
 
 
-def _decode(raw: bytes) -> str:
-    wide = raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    try:
-        return raw.decode("utf-16" if wide else "utf-8-sig")
-    except UnicodeDecodeError:
-        return raw.removeprefix(codecs.BOM_UTF8).decode("latin-1")
-
-
 def is_library_file(target: str) -> bool:
     """A built-in target has neither a suffix nor a folder."""
     return "/" in target or "." in target
-
-
-def _syntax_error(origin: Origin, message: str) -> InputError:
-    match = re.fullmatch(r"(.*) \(at line (\d+), column (\d+)\)", message, re.DOTALL)
-    if not match:
-        return origin.error((), f"not valid TOML: {message[:200]}")
-    line = origin.text.split("\n")[int(match[2]) - 1].strip()
-    return InputError(
-        f"{origin.path}:{match[2]}: not valid TOML: {match[1][:200]}, "
-        f"at column {match[3]} of {brief(line)}"
-    )
-
-
-def _explain(error: Any) -> tuple[Key, str]:
-    """The key of pydantic's complaint, and the complaint in a design file's terms."""
-    key, kind, context = tuple(error["loc"]), error["type"], error.get("ctx", {})
-    cause = context.get("error")
-    if isinstance(cause, BadKey):
-        return key + cause.key, str(cause)
-    if cause is not None:
-        return key, str(cause)
-    if kind == "missing":
-        return key, f"is missing: {_MISSING.get(key[-1], 'add it')}"
-    found = brief(error["input"])
-    if kind == "literal_error":
-        known = re.findall(r"'([^']*)'", context["expected"])
-        return key, f"{found} is unknown; {suggestion(str(error['input']), known, 'choices')}"
-    if kind in _EXPECTED:
-        return key, f"should be {_EXPECTED[kind]}, not {found}"
-    if "ge" in context or "le" in context:
-        bound = f"least {context['ge']:,}" if "ge" in context else f"most {context['le']:,}"
-        return key, f"should be at {bound}, not {found}"
-    if kind in ("too_short", "string_too_short"):
-        return key, "should not be empty"
-    return key, f"{found} is not valid here ({error['msg']})"

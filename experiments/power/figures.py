@@ -106,7 +106,7 @@ def _modules(estimate: Estimate) -> list[Data]:
     dynamic = ledger.cell_dynamic * estimate.watts_per_joule
     watts = dynamic + ledger.cell_static * estimate.supply.energy
     wasted = glitch * estimate.watts_per_joule
-    columns = [np.ones(netlist.cell_count), _cell_areas(estimate.bench), watts, wasted]
+    columns: list[Any] = [np.ones(netlist.cell_count), _cell_areas(estimate.bench), watts, wasted]
     rows = by_instance(netlist, columns, _MOST_INSTANCES)
     area = "luts" if netlist.library.kind == "fpga" else "area_ge"
     return [

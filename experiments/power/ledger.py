@@ -53,7 +53,7 @@ def _by_cell(electrical: Electrical, load: Floats, pins: Floats) -> Floats:
     payers = netlist.pin_is_output != electrical.on_clock[netlist.pin_net]
     sharers = np.maximum(np.bincount(netlist.pin_net[payers], minlength=netlist.net_count), 1)
     joules = pins + payers * (load / sharers)[netlist.pin_net]
-    return np.bincount(netlist.pin_cell, joules, netlist.cell_count)
+    return np.bincount(netlist.pin_cell, joules, netlist.cell_count).astype(np.float64)
 
 
 def _by_cycle(counts: Counts, useful: float, glitch: float, clock: float) -> Floats:

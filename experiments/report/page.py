@@ -5,6 +5,7 @@ import io
 import threading
 from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from matplotlib import rc_context
@@ -16,7 +17,7 @@ from ..outcome import Excerpt, Outcome, Plot
 
 _CONTEXT_LINES = 3
 _LARGEST_SOURCE = 64 << 20
-_STYLE = {
+_STYLE: dict[Any, int] = {
     "font.size": 9,
     "axes.spines.top": False,
     "axes.spines.right": False,

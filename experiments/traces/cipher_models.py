@@ -25,7 +25,7 @@ def _aes_sbox() -> Bytes:
     result = inverse ^ 0x63
     for turn in range(1, 5):
         result ^= (inverse << turn) | (inverse >> (8 - turn))
-    return result
+    return result.astype(np.uint8)
 
 
 AES_SBOX = _aes_sbox()

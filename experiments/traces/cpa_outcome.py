@@ -24,7 +24,7 @@ def _curves(attack: Attack) -> tuple[NDArray, NDArray]:
 
 def _parts_json(attack: Attack) -> list[dict[str, Any]]:
     result, key = attack.result, attack.key
-    parts = []
+    parts: list[dict[str, Any]] = []
     for part, (guess, clear) in enumerate(zip(result.guess, result.stands_out, strict=True)):
         peaks = result.peaks[-1, part]
         parts.append(

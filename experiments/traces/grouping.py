@@ -144,6 +144,6 @@ def specific_groups(
         else:
             wanted = np.frombuffer((equals or 0).to_bytes(size), np.uint8)
             parts.append((chunk != wanted).any(axis=1).view(np.uint8))
-    labels = np.concatenate(parts)
+    labels = np.concatenate(parts).astype(np.uint8)
     rule = f"bit {bit} of {text} is 0" if bit is not None else f"{text} is {equals:#x}"
     return f"group 0 where {rule}", labels if kept is None else labels[kept]

@@ -164,7 +164,7 @@ class TvlaOptions(ReportOptions, PreparationOptions, StoredOptions, WelchOptions
         return self
 
 
-class EitherOptions(ReportOptions, StoredOptions, ChipOptions):  # type: ignore[misc]
+class EitherOptions(ReportOptions, StoredOptions, ChipOptions):
     """Options of a command that takes stored traces or a design."""
 
     traces: Annotated[Count | None, Flag("N")] = Field(  # type: ignore[assignment]

@@ -187,7 +187,7 @@ def _findings(
                 f"the SNR rests on {tests.classes.traces:,} traces in {seen} classes, "
                 "too few to tell signal from noise"
             )
-        snr = tests.classes.snr(), (seen - 1) / max(tests.classes.traces - seen, 1)
+        snr = tests.classes.snr(), (seen - 1) / max(int(tests.classes.traces - seen), 1)
     return Findings(
         source,
         axis,

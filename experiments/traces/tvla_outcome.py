@@ -82,12 +82,15 @@ def _order_json(findings: Findings, order: int) -> dict[str, Any]:
         data["verdict"] = "inconclusive"
     if findings.sets:
         sizes = [abs(moments.test(order).t) for moments in findings.sets]
-        data["sets"] = [{"max_abs_t": float(t.max()), **axis.position(t.argmax())} for t in sizes]
+        data["sets"] = [
+            {"max_abs_t": float(t.max()), **axis.position(int(t.argmax()))} for t in sizes
+        ]
     return data
 
 
 def _table_of_t(findings: Findings) -> str:
-    columns = {"sample": findings.axis.first_sample + np.arange(findings.moments.samples)}
+    samples = findings.axis.first_sample + np.arange(findings.moments.samples)
+    columns: dict[str, Any] = {"sample": samples}
     columns |= dict(zip(("mean_fixed", "mean_random"), findings.moments.means, strict=True))
     for order, result in findings.orders.items():
         columns |= {f"t{order}": result.t, f"score{order}": result.score}

@@ -98,8 +98,8 @@ def _describe_rows(stimuli: Stimuli, keys: Words) -> np.ndarray:
         add(sharing.shares, MASK, not sharing.wired.spec.nonzero)
     for variable in stimuli.plan.variables:
         if variable.kind == "random":
-            rows = np.arange(variable.rows.start, variable.rows.stop)
-            add(rows, MASK, not specs[variable.input].nonzero)
+            drawn = np.arange(variable.rows.start, variable.rows.stop)
+            add(drawn, MASK, not specs[variable.input].nonzero)
     table = np.concatenate(parts)
     return table[(keys[table["row"]] != _CONSTANT_KEY) | (table["row"] == 0)]
 

@@ -62,6 +62,8 @@ def pairs(subject: Subject, alone: Placements, sharings: Sharings, budget: Budge
     sites = alone.sites[first_appearances(alone.which)[0][kept], 0]
     count = len(sets) * alone.total // max(len(alone.sites), 1)
     limit = int(budget.entries / (2 * len(sets.items) / max(len(sets), 1) + 8))
+    later: Ints
+    earlier: Ints
     if len(sets) * (len(sets) - 1) // 2 <= limit:
         later, earlier = np.tril_indices(len(sets), -1)
     else:

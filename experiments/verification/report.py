@@ -296,12 +296,12 @@ def _details(result: Verification, data: dict[str, Any]) -> list[Block]:
         blocks.append(
             Table(rows, ("registers", "source", "cycle"), "Sharings that are not uniform")
         )
-    rows = [
+    counts = [
         (words, *(f"{it.methods[name]:,}" for it in result.probing))
         for name, words in _METHOD_WORDS.items()
     ]
     columns = ("placements", *(f"order {it.order}" for it in result.probing))
-    blocks.append(Table(rows, columns, "How the probes were decided"))
+    blocks.append(Table(counts, columns, "How the probes were decided"))
     blocks.append(
         Text(
             f"A sound design fails with a probability under {FALSE_ALARM:g}. The model has no "

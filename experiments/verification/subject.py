@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ...analysis.probing import linear
 from ...analysis.probing.sets import Flags, Ints, Sets, Words
@@ -166,7 +167,7 @@ class Subject:
         return 20 + self.followed.stop * per_step + self.stimuli.plan.rows / 32
 
     @cached_property
-    def _hidden(self) -> Ints:
+    def _hidden(self) -> NDArray[np.int32]:
         """By step and source, its variable, or -1 where an attacker knows the value anyway."""
         variable = self.variables.literals >> 1
         return np.where(self.variables.taint[variable] > KNOWN, variable, np.int32(-1))

@@ -101,7 +101,8 @@ def _varied(subject: Subject, leaks: list[Leak]) -> list[Leak]:
     """The earliest leaks, and the first at each further source line."""
     probes = len(subject.probes)
     ordered = sorted(leaks, key=lambda leak: (max(leak.sites) // probes, len(leak.witness)))
-    lines, chosen = set(), []
+    lines: set[str] = set()
+    chosen: list[Leak] = []
     for leak in ordered:
         line = place_of(subject, subject.probes[max(leak.sites) % probes])[1]
         if len(chosen) < _EARLIEST_LEAKS or line not in lines:

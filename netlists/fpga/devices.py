@@ -1,7 +1,7 @@
 """The parameters of each FPGA family, and where each came from."""
 
 from dataclasses import dataclass, fields
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 NS, PF, MW = 1e-9, 1e-12, 1e-3
 
@@ -86,7 +86,8 @@ def _delays(origin: str, **nanoseconds: float) -> dict[str, Parameter]:
 def _device(
     family: str, slice_shape: tuple[int, int, int], *parameters: dict[str, Parameter]
 ) -> Device:
-    return Device(family, *slice_shape, **{k: v for part in parameters for k, v in part.items()})
+    named: dict[str, Any] = {name: it for part in parameters for name, it in part.items()}
+    return Device(family, *slice_shape, **named)
 
 
 def _supply(volts: float, milliwatts: float, origin: str) -> dict[str, Parameter]:

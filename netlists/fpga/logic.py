@@ -51,7 +51,7 @@ def _names(pattern: str, count: int) -> list[str]:
 def _select(words: Sequence[str], address: Sequence[str]) -> Function:
     level: list[Signal] = list(words)
     for bit in address:
-        level = [_mux(*level[index : index + 2], bit) for index in range(0, len(level), 2)]
+        level = [_mux(low, high, bit) for low, high in zip(level[::2], level[1::2], strict=True)]
     assert isinstance(level[0], Function)
     return level[0]
 

@@ -124,9 +124,7 @@ class CellReader:
                 for related in self._related(group):
                     sense = _sense(group.values.get("timing_sense"), function, related)
                     arcs.append(Arc(related, kind, sense, rise, fall, rise_slew, fall_slew, when))
-        limit = pin.values.get("max_capacitance")
-        farads = number(limit) * self.scales.capacitance if limit else None
-        return OutputPin(name, function, tuple(arcs), self._energies(pin), farads)
+        return OutputPin(name, function, tuple(arcs), self._energies(pin))
 
     def _related(self, group: Group) -> list[str]:
         return [name for name in group.values.get("related_pin", "").split() if name in self.inputs]

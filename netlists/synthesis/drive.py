@@ -1,5 +1,7 @@
 """Buffer trees on nets that feed many pins, and for speed, stronger cells for heavy loads."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -51,7 +53,7 @@ def add_buffers(circuit: Circuit, catalog: Catalog, optimize: str) -> None:
         nets, net, counts = np.unique(circuit.pins[sinks], return_inverse=True, return_counts=True)
         branches = -(-counts // limit)
         rank = np.arange(len(sinks)) - starts_of(counts)[net]
-        branch = starts_of(branches)[net] + rank * branches[net] // counts[net]
+        branch: Any = starts_of(branches)[net] + rank * branches[net] // counts[net]
         # A buffer belongs to its net's driver, or for an input port, to its first sink.
         owner = np.full(len(circuit.nets), -1)
         owner[circuit.pins[is_output]] = cell[is_output]

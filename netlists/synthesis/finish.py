@@ -98,7 +98,7 @@ def _owners(circuit: Circuit, is_named: NDArray[np.bool_]) -> Indices:
     types = circuit.labels.types.values()
     repeats = np.array([len(kind.pin_names) == 2 and len(kind.inputs) == 1 for kind in types], bool)
     repeaters = start[:-1][repeats[circuit.cells["type"]]]
-    backward = np.arange(len(is_named))
+    backward: Indices = np.arange(len(is_named))
     backward[pins[repeaters + 1]] = pins[repeaters]
     backward = follow(np.where(is_named, np.arange(len(owner)), backward))
     return follow(np.where(is_named[backward], backward, owner))

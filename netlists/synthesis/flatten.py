@@ -26,7 +26,8 @@ def flatten(reader: DesignReader) -> Circuit:
     placed: dict[str, list[tuple[Indices, Indices]]] = {name: [] for name in modules}
     placed[reader.design.top].append((np.array([0]), np.array([0])))
     net_count = len(top.circuit.nets)
-    copies, outer, inner = [], [np.zeros(0, np.int64)], [np.zeros(0, np.int64)]
+    outer: list[Indices] = [np.zeros(0, np.int64)]
+    copies, inner = [], list(outer)
     for name, module in modules.items():
         instances, offsets = map(np.concatenate, zip(*placed[name], strict=True))
         copies.append((offsets, _copies(module.circuit, instances, offsets)))

@@ -236,9 +236,9 @@ class _ModuleReader:
         if not self.reader.given.is_module(cell["type"]):
             found = self.reader.given.resolve(name, cell, connections, place)
             if found:
-                kind, initial, nets = found
+                kind, initial, pins = found
                 initial = initial or _number(cell["attributes"].get("init", 0))
-                self.pins += [self._new_net() if net is None else net for net in nets]
+                self.pins += [self._new_net() if net is None else net for net in pins]
                 labels = self.labels
                 row = (labels.types(kind), labels.names(name), labels.initials(initial))
                 self.cells.append((*row, labels.sources(place), 0))

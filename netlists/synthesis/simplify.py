@@ -26,8 +26,9 @@ def sweep(circuit: Circuit) -> NDArray[np.bool_]:
     tails, heads = map(
         np.concatenate, zip(edges(circuit.gates), edges(circuit.registers), strict=True)
     )
-    roots = [circuit.port_nets("output"), circuit.pins, np.flatnonzero(circuit.nets["keep"])]
-    live = Digraph(len(circuit.nets), heads, tails).reach(np.concatenate(roots))
+    kept = np.flatnonzero(circuit.nets["keep"])
+    roots = np.concatenate([circuit.port_nets("output"), circuit.pins, kept])
+    live = Digraph(len(circuit.nets), heads, tails).reach(roots)
     circuit.gates = circuit.gates[live[circuit.gates["pins"][:, -1]]]
     circuit.registers = circuit.registers[live[circuit.registers["pins"][:, -1]]]
     return live

@@ -4,7 +4,7 @@ import pytest
 from tests.models.toy import FJ, builder_with_clock
 from togglescope.models.conditions import NetStatistics
 from togglescope.models.electrical import analyze
-from togglescope.models.energy import energy_model, static_power, toggle_energies
+from togglescope.models.energy import energy_model, static_power, trace_weights
 from togglescope.netlists.builder import NetlistBuilder
 
 
@@ -33,7 +33,7 @@ def statistics(netlist, nets, high, rate):
 
 def test_the_load_is_charged_on_the_rise_and_inputs_are_free():
     netlist, nets = circuit()
-    energies = toggle_energies(netlist, nets["clock"])
+    energies = trace_weights(analyze(netlist, nets["clock"]))
     found = {name: (energies.rise[net], energies.fall[net]) for name, net in nets.items()}
     # A net with one sink has 3 fF, which takes 12 fJ at 2 V.
     assert found["and"] == pytest.approx((12 + 15, 15))

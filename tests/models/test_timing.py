@@ -9,7 +9,7 @@ from togglescope.models.electrical import analyze
 from togglescope.models.paths import critical_path
 from togglescope.models.supply import supply_at
 from togglescope.models.tables import look_up
-from togglescope.models.timing import back_annotate, nominal_delays
+from togglescope.models.timing import back_annotate, delays_of
 from togglescope.models.wires import wire_load
 from togglescope.netlists.cells import Table
 from togglescope.netlists.errors import InputError
@@ -38,7 +38,7 @@ def two_inverters():
 
 def test_delays_follow_the_load_and_the_propagated_slew():
     netlist, clock = two_inverters()
-    arcs = nominal_delays(netlist, clock).arc / PS
+    arcs = delays_of(analyze(netlist, clock)).arc / PS
     # Each inverter drives 3 fF. The first sees the flip-flop's 20 ps slew, the second 12 ps.
     assert arcs[netlist.arc_start[:2]] == pytest.approx([(29 + 8) / 2, (25 + 8) / 2])
     assert arcs[netlist.arc_start[3] - 1] == pytest.approx(110)
@@ -47,7 +47,7 @@ def test_delays_follow_the_load_and_the_propagated_slew():
 def test_inputs_arrive_as_from_a_flip_flop_and_the_clock_at_once():
     builder, clock = builder_with_clock()
     builder.output("y", [builder.gate("DFF", clock, *builder.input("a"))])
-    assert nominal_delays(builder.build(), clock).arrival / PS == pytest.approx([0, 110])
+    assert delays_of(analyze(builder.build(), clock)).arrival / PS == pytest.approx([0, 110])
 
 
 def test_the_critical_path_keeps_rise_and_fall_apart():
