@@ -4,8 +4,8 @@ import glob
 import hashlib
 import os
 import platform
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from functools import cache, lru_cache
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
@@ -15,7 +15,7 @@ from ...netlists.cache import digest
 from ...netlists.calibration import read_calibration
 from ...netlists.sources import Sources
 from ...netlists.targets import target_names
-from ...netlists.yosys.staging import Stage
+from ...netlists.yosys.staging import VHDL_SUFFIXES, Stage
 from ..bench import sources_of
 from ..design import Design, builtin_designs, load_design
 from ..design.fields import suggestion
@@ -23,6 +23,7 @@ from ..design.loader import HDL, is_library_file
 from ..errors import InputError
 from ..options import DesignOptions
 from ..power.measurements import read_measurements
+from ..programs import program_version
 from ..runner import load_command, subjects_of
 from .plan import WRITTEN, Run, file_named
 
@@ -38,12 +39,12 @@ class Provenance:
     options: dict[str, Any]
     sources: dict[str, str]
     needs: list[str]
-    versions: dict[str, str] = field(default_factory=lambda: tool_versions())
+    versions: dict[str, str]
 
     def key(self, *ignored: str) -> str:
         """Equal keys mean equal results, but for the ``ignored`` options."""
         options = {name: value for name, value in self.options.items() if name not in ignored}
-        tools = [self.versions[name] for name in TOOLS]
+        tools = [found for name, found in self.versions.items() if name != "python"]
         return digest(self.command, self.subjects, options, self.sources, self.needs, tools)
 
 
@@ -56,6 +57,22 @@ def tool_versions() -> dict[str, str]:
             return "absent"
 
     return {name: installed(name) for name in TOOLS} | {"python": platform.python_version()}
+
+
+def _program_versions(run: Run, sources: Iterable[str]) -> dict[str, str]:
+    """Those of the outside programs that this run starts."""
+    has_vhdl = any(name.lower().endswith(VHDL_SUFFIXES) for name in sources)
+    programs = {
+        "yosys": run.settings.get("yosys"),
+        "ghdl": has_vhdl and (os.environ.get("GHDL") or "ghdl"),
+        "verilator": run.command == "crosscheck" and (os.environ.get("VERILATOR") or "verilator"),
+    }
+    return {name: _version_of(program) for name, program in programs.items() if program}
+
+
+@cache
+def _version_of(program: str) -> str:
+    return program_version([program, "--version"]) or "absent"
 
 
 def provenance_of(run: Run, home: Path, memo: dict[str, list[Path]] | None = None) -> Provenance:
@@ -81,7 +98,8 @@ def provenance_of(run: Run, home: Path, memo: dict[str, list[Path]] | None = Non
     files = (path for path in files_of(run, memo) if not path.is_dir())
     sources = dict(sorted((_relative(path, home), hash_of(path)) for path in files))
     needs = [provenance_of(other, home, memo).key() for other in run.needs]
-    return Provenance(run.command, portable(run.subjects), options, sources, needs)
+    versions = tool_versions() | _program_versions(run, sources)
+    return Provenance(run.command, portable(run.subjects), options, sources, needs, versions)
 
 
 def files_of(run: Run, memo: dict[str, list[Path]] | None = None) -> list[Path]:

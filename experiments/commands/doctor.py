@@ -2,17 +2,15 @@
 
 import os
 import platform
-import re
 import shutil
-import subprocess
 import sys
-from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib import metadata
 from typing import Any
 
 from ..options import BaseOptions
 from ..outcome import Outcome, Table, Text
+from ..programs import program_version
 from ..progress import Progress
 
 SUBJECT = ()
@@ -51,8 +49,8 @@ def run(*, options: Options, progress: Progress) -> Outcome:
     from ...netlists.targets import target_names
     from ...netlists.yosys.tools import bundled
 
-    yosys = _version([sys.executable, "-P", "-c", _YOSYS_VERSION])
-    abc = yosys and _version([str(bundled("yosys-abc")), "-s", "-q", "version"])
+    yosys = program_version([sys.executable, "-P", "-c", _YOSYS_VERSION])
+    abc = yosys and program_version([str(bundled("yosys-abc")), "-s", "-q", "version"])
     if not abc:
         raise NoVerdictError(
             f"the bundled {'ABC' if yosys else 'Yosys'} does not start; reinstall it with: "
@@ -65,7 +63,7 @@ def run(*, options: Options, progress: Progress) -> Outcome:
     rows = [(name, tool["version"], "synthesis", "bundled") for name, tool in tools.items()]
     for program in _PROGRAMS:
         path = shutil.which(os.environ.get(program.variable) or program.name)
-        version = path and _version([path, program.flag])
+        version = path and program_version([path, program.flag])
         tools[program.name] = _entry(path, version, program.purpose)
         where = path if path and version else f"install {program.package} (Debian and Ubuntu)"
         rows.append((program.name, version or "not found", program.purpose, where))
@@ -90,15 +88,3 @@ def run(*, options: Options, progress: Progress) -> Outcome:
 
 def _entry(path: str | None, version: str | None, purpose: str) -> dict[str, Any]:
     return {"found": bool(version), "path": path, "version": version, "needed_for": purpose}
-
-
-def _version(command: Sequence[str]) -> str | None:
-    """The first version number that a command prints, or None if it does not run."""
-    try:
-        result = subprocess.run(
-            command, stdin=subprocess.DEVNULL, capture_output=True, timeout=60, check=True
-        )
-    except (OSError, subprocess.SubprocessError):
-        return None
-    match = re.search(rb"\d+(?:\.\d+)+|(?<=-)\d+", result.stdout + result.stderr)
-    return match[0].decode() if match else "unknown"

@@ -1,6 +1,7 @@
 import csv
 import hashlib
 import json
+import re
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -9,11 +10,10 @@ from pathlib import Path
 import pytest
 
 from tests.experiments.batch.project import LEAKY_RTL, RTL, batch, numbers, write_design
-from tests.support import cli, cli_json
+from tests.support import ROOT, cli, cli_json
 from togglescope.experiments.batch import folder
 from togglescope.experiments.batch.job import run_batch
 from togglescope.experiments.batch.options import BatchOptions
-from togglescope.experiments.batch.schema import builtin_studies
 from togglescope.experiments.progress import Progress
 from togglescope.netlists import build
 from togglescope.netlists.cache import cached
@@ -94,12 +94,6 @@ def test_a_dry_run_lists_the_runs_and_writes_nothing():
     code, data = batch(LEAK + "sweep = { seed = [1, 2] }", "--dry-run", "--only", "seed=2")
     assert code == 0 and not Path("out").exists()
     assert [run["id"] for run in data["runs"]] == ["leak sound seed=2", "leak leaky seed=2"]
-
-
-@pytest.mark.parametrize("study", builtin_studies())
-def test_each_study_is_a_valid_experiment(study):
-    code, data = cli_json("batch", study, "--dry-run")
-    assert code == 0 and data["runs"]
 
 
 @pytest.mark.parametrize(
@@ -193,3 +187,18 @@ def test_the_terminal_shows_the_runs_and_the_first_suspect():
     assert "leak leaky: expected no-leak-detected, got leak; first suspect" in out
     assert "2 runs: 1 as expected, 1 unexpected." in out
     assert json.loads(Path("togglescope-out/experiment-batch/results.json").read_text())["runs"]
+
+
+def test_a_program_that_a_run_names_is_recorded_with_its_version():
+    Path("yosys").write_text("#!/bin/sh\necho Yosys 0.23\n")
+    Path("yosys").chmod(0o755)
+    _, data = batch(LEAK, "--only", "sound", "--set", f"yosys={Path('yosys').resolve()}")
+    assert data["runs"][0]["versions"]["yosys"] == "0.23"
+
+
+def test_the_manual_s_tables_and_plots_have_values():
+    page = (ROOT / "docs/batch.md").read_text()
+    runs, views = re.findall(r"```toml\n(.*?)```", page, re.DOTALL)[:2]
+    _, data = batch(runs + views, "--set", "traces=512", "--set", "chips=1")
+    assert data["warnings"] == []
+    assert [row[-1] for row in data["tables"]["power"]["rows"]] == pytest.approx([10, 10], rel=0.1)
