@@ -50,6 +50,8 @@ class Bench:
         self.latency = design.cycles
         self.latency_varies = False
         self.notes = list(design.notes)
+        unused = (it for it in design.waivers if not it.covers_nets(netlist).any())
+        self.notes += [f"The waiver for {it.scope} covers no net; check its name." for it in unused]
         self._plans: dict[tuple[Schedule, bool], Plan] = {}
 
     def __getstate__(self) -> dict[str, Any]:

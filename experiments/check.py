@@ -55,7 +55,8 @@ def check_bench(
     summary += [Text(note) for note in leak.data["notes"] if note not in shown]
     details = [block for part in parts.values() for block in part.details]
     files = {name: text for part in parts.values() for name, text in part.files.items()}
-    return Outcome(f"Check of {bench.design.name}", data, summary, details, exit_code, files)
+    title = f"Check of {bench.design.name}"
+    return Outcome(title, data, summary, details, exit_code, files, opening=[_verdict(data)])
 
 
 _BLIND = (

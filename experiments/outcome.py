@@ -56,6 +56,7 @@ Block = Heading | Text | Table | Plot | Excerpt
 class Outcome:
     """``summary`` is printed and opens the report; ``details`` are for the report alone.
 
+    ``opening`` goes before both in the report, which is read from the top.
     ``data`` is the JSON object without ``schema``, which is added for every command.
     ``files`` maps a file's name to what makes its text; it is written beside the report.
     """
@@ -66,3 +67,4 @@ class Outcome:
     details: list[Block] = field(default_factory=list)
     exit_code: int = 0
     files: dict[str, Callable[[], str]] = field(default_factory=dict)
+    opening: list[Block] = field(default_factory=list)

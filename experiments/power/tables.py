@@ -57,7 +57,8 @@ def headline_table(data: Data) -> Table:
         ("energy per bit", si(data["energy_per_bit_j"], "J") + margin * bool(data["bits"])),
         (
             "per operation",
-            f"{si(energy, 'J')}: {data['bits']:,} bits in {data['cycles']:,.6g} cycles",
+            f"{si(energy, 'J')}: {data['bits']:,} bit{'s' * (data['bits'] != 1)} in "
+            f"{data['cycles']:,.6g} cycle{'s' * (data['cycles'] != 1)}",
         ),
         ("spent on", kinds),
         ("power", f"{si(data['power_w']['total'], 'W')}, peak {si(data['peak_power_w'], 'W')}"),

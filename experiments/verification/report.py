@@ -274,7 +274,7 @@ def _explain(result: Verification, suspect: Suspect) -> str:
 
 def _details(result: Verification, data: dict[str, Any]) -> list[Block]:
     subject = result.subject
-    blocks: list[Block] = []
+    blocks: list[Block] = [Heading("Probes")]
     for suspect in result.suspects[:_DETAILED_SUSPECTS]:
         if source := place_of(subject, suspect.node)[1]:
             blocks.append(Excerpt(source, net_name(subject, suspect.node)))

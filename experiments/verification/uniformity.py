@@ -83,14 +83,19 @@ def _free_shares(
     subject: Subject, step: int, found: Sets, numbers: dict[tuple[int, ...], int]
 ) -> _FreeShares:
     """Registers that the same cones read, as before a compression, count as one share."""
-    seen = subject.observe(subject.sites([step]), transitions=False)
+    sites = subject.sites([step])
+    seen = subject.observe(sites, transitions=False)
+    # The multiplexer that lets a register keep its value is no reader.
+    held, fed = np.full(subject.logic.nodes, -1), subject.logic.next >= 0
+    held[subject.logic.next[fed]] = subject.variables.literals[step, fed] >> 1
+    reading = seen.items != held[subject.probes[sites % len(subject.probes)]][seen.owners]
     readers = np.zeros(len(subject.variables), np.uint64)
-    np.add.at(readers, seen.items, scramble(seen.owners))
+    np.add.at(readers, seen.items[reading], scramble(seen.owners[reading] + 1))
     rows = []
     for index in range(len(found)):
         together: dict[int, list[int]] = {}
         for variable in found[index].tolist():
-            together.setdefault(int(readers[variable]), []).append(variable)
+            together.setdefault(int(readers[variable]) or -variable, []).append(variable)
         groups = [tuple(sorted(group)) for group in together.values()][:-1]
         rows.append(tuple(numbers.setdefault(group, len(numbers)) for group in groups))
     sharing_of = np.full(len(subject.variables), -1)

@@ -152,6 +152,31 @@ def test_a_sharing_that_no_probe_exploits_only_warns():
     assert outcome.data["non_uniform"][0]["source"].startswith("isw_and.v:")
 
 
+@pytest.mark.parametrize(("masked", "uniformity"), [(True, "pass"), (False, "fail")])
+def test_registers_with_an_enable_are_compressed_like_plain_ones(masked, uniformity):
+    builder = NetlistBuilder()
+    (clock,), (on,), (mask,) = builder.input("clk"), builder.input("on"), builder.input("r")
+    a, b, stored = builder.input("a", 2), builder.input("b", 2), []
+    for i, j in ((0, 0), (0, 1), (1, 0), (1, 1)):
+        term = builder.gate("and2_x1", a[i], b[j])
+        term = xor(builder, [term, mask]) if masked and i != j else term
+        stored.append(builder.net())
+        builder.cell("dff_x1", [clock, builder.gate("mux2_x1", stored[-1], term, on)], stored[-1:])
+    builder.output("y", [xor(builder, stored[:2]), xor(builder, stored[2:])])
+    tables = (
+        data("a", 2) + data("b", 2) + RANDOM + '[inputs.on]\nrole = "control"\nvalues = [1, 0]\n'
+    )
+    assert verified(bench_of(builder, tables)).data["properties"]["uniformity"] == uniformity
+
+
+def test_a_waiver_that_covers_nothing_is_pointed_out():
+    notes = [
+        verified(unmasking(f'[[waivers]]\nnet = "{net}"\nreason = "public"\n')).data["notes"]
+        for net in ("plain", "plane")
+    ]
+    assert notes == [[], ["The waiver for net plane covers no net; check its name."]]
+
+
 def test_threads_do_not_change_the_result():
     bench = open_bench("ti-and-chain-no-refresh")
     with sampling_alone():
