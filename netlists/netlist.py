@@ -28,8 +28,8 @@ class Port:
 
     def bit_names(self) -> list[str]:
         """The name of each bit, such as ``a[3]``, in the order of ``nets``."""
-        if self.indices is None and len(self.nets) == 1:
-            return [self.name]
+        if not self.nets or (self.indices is None and len(self.nets) == 1):
+            return [self.name] * len(self.nets)
         left, right = self.indices or (len(self.nets) - 1, 0)
         step = 1 if left >= right else -1
         return [f"{self.name}[{index}]" for index in range(right, left + step, step)]

@@ -41,7 +41,8 @@ def read_header(file: IO[bytes], name: str) -> Header:
         length = file.read(2 if old else 4)
         text = file.read(min(int.from_bytes(length, "little"), _LONGEST_HEADER))
         header = Header(*parse(io.BytesIO(length + text)))
-    except (ValueError, TypeError, SyntaxError, TokenError, RecursionError) as error:
+    # Python's parser raises MemoryError for text that nests too deeply.
+    except (ValueError, TypeError, SyntaxError, TokenError, RecursionError, MemoryError) as error:
         raise TraceError(f"{name} is truncated, or is not a .npy file: {error}") from None
     if header.dtype.hasobject:
         raise TraceError(

@@ -67,3 +67,18 @@ def test_a_database_whose_rows_are_out_of_order_is_called_damaged():
     Path("x.db").write_bytes(content)
     with pytest.raises(TraceError, match="damaged"):
         read()
+
+
+def test_a_port_without_bits_has_no_bit_names():
+    read = edited("yosys_json", "x.json", b'"bits": [3, 4]', b'"bits": []')
+    assert read().ports["a"].bit_names() == []
+
+
+def test_a_header_that_overflows_python_s_parser_is_refused():
+    read, _ = TARGETS["npy"]()
+    header = b"-" * 9000 + b"1"
+    Path("traces/set.npy").write_bytes(
+        b"\x93NUMPY\1\0" + len(header).to_bytes(2, "little") + header
+    )
+    with pytest.raises(TraceError, match=r"not a \.npy file"):
+        read()
