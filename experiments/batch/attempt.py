@@ -20,7 +20,7 @@ from .plan import Run
 from .provenance import provenance_of
 
 BAD_INPUT, NO_VERDICT = 2, 3
-_DISK_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+DISK_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 # These decide when a run ends and what is said of it, but not its statistics so far.
 _NOT_IN_CHECKPOINTS = ("traces", "threshold", "stop_early", "vcd")
@@ -73,7 +73,7 @@ def attempt(
     except BatchStopped:
         raise
     except Exception as error:
-        if isinstance(error, OSError) and error.errno in _DISK_FULL:
+        if isinstance(error, OSError) and error.errno in DISK_FULL:
             raise
         result.exit_code, message = _explain(error)
         verdict = {"verdict": "inconclusive"} if result.exit_code == NO_VERDICT else {}

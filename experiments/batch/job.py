@@ -1,8 +1,8 @@
 """The job of ``batch``: plan, do what is not done yet, and report."""
 
 import time
-from collections.abc import Callable, Sequence
-from contextlib import ExitStack, closing
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import asdict
 from importlib.util import find_spec
 from pathlib import Path
@@ -14,7 +14,7 @@ from ..outcome import Block, Heading, Outcome, Table, Text
 from ..progress import Progress
 from ..runner import DEFAULT_FOLDER
 from . import folder
-from .attempt import Performer, attempt, perform_here
+from .attempt import DISK_FULL, BatchStopped, Performer, attempt, perform_here
 from .folder import Result
 from .options import BatchOptions
 from .plan import Planner, Run
@@ -47,7 +47,7 @@ def run_batch(name: str, options: BatchOptions, progress: Progress) -> Outcome:
     if options.dry_run:
         return _listing(title, chosen, pending)
 
-    with folder.owning(out):
+    with _stopping_when_full(out), folder.owning(out):
         results |= {run: Result(run) for run in pending}
         for run in pending if options.redo else ():
             folder.forget_checkpoints(run)
@@ -56,6 +56,17 @@ def run_batch(name: str, options: BatchOptions, progress: Progress) -> Outcome:
         report = Report(experiment, title, list(results.values()))
         report.write(out, figures=True)
     return _outcome(report, out, [results[run] for run in chosen], len(pending))
+
+
+@contextmanager
+def _stopping_when_full(out: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        if error.errno not in DISK_FULL:
+            raise
+        remedy = "make room, and the same command resumes the batch"
+        raise BatchStopped(f"{out}: {error.strerror}; {remedy}") from None
 
 
 def _chosen(runs: list[Run], selectors: Sequence[str]) -> list[Run]:

@@ -89,8 +89,9 @@ def pack(run: Run, options: BaseOptions, checkpoints: Path) -> Parcel:
     if run.command == "simulate":
         raise Unfit("its traces are written here")
     run = replace(run, options=options, needs=[])
-    paths = {text: home_of(Path(text)) for text in (str(run.folder), *_paths_of(run))}
     sources = files_of(run)
+    relative = (str(path) for path in sources if not path.is_absolute())
+    paths = {text: home_of(Path(text)) for text in (str(run.folder), *_paths_of(run), *relative)}
     stored = {path.name: path.read_bytes() for path in checkpoints.glob("[!.]*.npz")}
     return Parcel(run, paths, Files.of(sources), _hashes(sources), stored)
 

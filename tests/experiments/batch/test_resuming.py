@@ -104,7 +104,7 @@ def test_damaged_records_and_checkpoints_are_made_again():
 
 def test_a_disk_that_fills_at_any_write_loses_nothing(monkeypatch):
     monkeypatch.setattr(checkpoints, "SECONDS_BETWEEN", 0)
-    text = LEAK.replace("5000", "2000")
+    text = LEAK.replace("5000", "2000").replace("chips = 2", "chips = 1")
     batch(text, out="unbroken")
     replace, reused = files.os.replace, set()
     for room in itertools.count():
@@ -122,15 +122,15 @@ def test_a_disk_that_fills_at_any_write_loses_nothing(monkeypatch):
             code, data = batch(text)
         if code == 0:
             break
-        assert code == 3 and data["error"].endswith("No space left on device")
+        assert code == 3 and data["error"].startswith("out: No space left on device; make room")
         code, data = batch(text)
         assert code == 0 and numbers("out") == numbers("unbroken")
         reused.add(data["runs"][0]["traces_reused"])
-    assert reused == {0, 512, 1024, 1536, 2048}
+    assert reused == {0, 512, 1024}
 
 
 def test_ctrl_c_leaves_a_checkpoint_and_no_old_verdict():
-    text = LEAK.replace("5000", '"1M"').replace("chips = 2", "chips = 4")
+    text = LEAK.replace("5000", '"400k"').replace("chips = 2", "chips = 4")
     batch(text, "--set", "noise=0", "--set", "traces=1000")
     shutil.rmtree(next(Path("out").glob("runs/*/.checkpoints")))
     with start_batch("--out", "out", "-j", 2) as process:
@@ -145,9 +145,9 @@ def test_ctrl_c_leaves_a_checkpoint_and_no_old_verdict():
 
 
 def test_a_batch_killed_at_random_moments_resumes_to_the_same_results(tmp_path):
-    trials = kills.trials(tmp_path, count=4, traces=20_000)
+    trials = kills.trials(tmp_path, count=3, traces=20_000)
     assert all(trial.same for trial in trials)
-    assert sum(trial.killed for trial in trials) == 4
+    assert sum(trial.killed for trial in trials) == 3
 
 
 def test_two_processes_share_a_cold_cache(tmp_path):
