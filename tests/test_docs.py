@@ -31,6 +31,8 @@ def shortened(command, arguments):
         arguments = [*arguments, "--no-report"]
     if (getattr(request.options, "traces", None) or 0) > MOST_TRACES:
         arguments = [*arguments, "--traces", MOST_TRACES]
+    if command in ("check", "leak"):
+        arguments = [*arguments, "--chips", 1]
     return arguments
 
 
@@ -38,6 +40,7 @@ def run_line(line):
     if line.startswith(("./run test", "./run python -m ", "pip install ")):
         return
     command, arguments = re.match(COMMAND, line).groups()
+    arguments = re.sub(r"\.bytes=\d+", ".bytes=16", arguments)
     code, _, error = cli(command, *shortened(command, shlex.split(arguments)))
     stated = re.search(r"# exit (\d)", line)
     assert code == int(stated[1]) if stated else code in (0, 1), f"{line}\n{error}"
