@@ -150,6 +150,12 @@ def _sum_energy(
         total = words[time_bin, 0], word_counts[time_bin, 0], widths[time_bin]
         for odd in range(_ODD_WEIGHTS - 1, -1, -1):
             tree = words[time_bin, odd], word_counts[time_bin, odd], widths[time_bin]
+            # A weight is its top bit plus a smaller odd number, whose tree is summed later.
+            top = 1
+            while odd >> top:
+                top += 1
+            smaller = odd & ~(1 << top - 1)
+            rest = words[time_bin, smaller], word_counts[time_bin, smaller], widths[time_bin]
             for level in range(widths[time_bin]):
                 waiting = pair_counts[time_bin, odd, level]
                 if waiting:
@@ -161,9 +167,8 @@ def _sum_energy(
                     if odd == 0:
                         planes[time_bin, level] = word
                         continue
-                    for shift in range(WEIGHT_BITS):
-                        if (2 * odd + 1) >> shift & 1:
-                            _add(operations, total, level + shift, word, 1)
+                    _add(operations, total, level + top, word, 1)
+                    _add(operations, rest, level, word, 1)
     return planes
 
 

@@ -24,7 +24,7 @@ MAX_EVENTS = 50_000_000
 SIGNAL, PHASE, TICK, NEW, OLD, EVENT_CHUNK = range(6)
 """The columns of an event: a moment at which a signal may change."""
 
-_EVENTS_PER_CHUNK = 256
+_EVENTS_PER_CHUNK = 512
 _WORDS_PER_EVENT = 32
 _NEVER = np.iinfo(np.int32).max
 _AND_NOT, _MULTIPLEXER, _SET_THEN_CLEAR = 0b00100010, 0b11001010, 0b00001110
