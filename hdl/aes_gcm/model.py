@@ -1,7 +1,7 @@
 """AES-128-GCM with a 12-byte nonce."""
 
-from ..aead.blocks import split, xor
-from ..aes import model as aes
+from togglescope.hdl.aead.blocks import split, xor
+from togglescope.hdl.aes import model as aes
 
 
 def _multiply(left: int, right: int) -> int:

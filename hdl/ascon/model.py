@@ -1,6 +1,6 @@
 """Ascon-128 v1.2, which is not the Ascon-AEAD128 of SP 800-232."""
 
-from ..aead.blocks import add_at, padded_blocks, rotate_left, split, xor
+from togglescope.hdl.aead.blocks import add_at, padded_blocks, rotate_left, split, xor
 
 _INITIAL_VALUE = bytes.fromhex("80400c0600000000")
 _ROTATIONS = ((19, 28), (61, 39), (1, 6), (10, 17), (7, 41))

@@ -1,6 +1,6 @@
 """GIFT-COFB v1, on GIFT-128 in bit-sliced order."""
 
-from ..aead.blocks import pad, rotate_left, split, substitute_columns, xor
+from togglescope.hdl.aead.blocks import pad, rotate_left, split, substitute_columns, xor
 
 _SBOX = [int(digit, 16) for digit in "1a4c6f392db7508e"]
 

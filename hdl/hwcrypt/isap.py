@@ -4,7 +4,7 @@ import struct
 from dataclasses import dataclass
 from typing import Self
 
-from ..aead.blocks import add_at, padded_blocks, rotate_left, split, xor
+from togglescope.hdl.aead.blocks import add_at, padded_blocks, rotate_left, split, xor
 
 _ROTATIONS = [int(digit, 16) for digit in "01ecb4c6743ab979df5822d8e"]
 _CONSTANTS = struct.unpack(

@@ -1,8 +1,8 @@
 """The modes of HWCRYPT. The paper leaves their conventions open: see docs/study-hwcrypt.md."""
 
-from ..aead.blocks import split, xor
-from ..aes import model as aes
-from .isap import Isap
+from togglescope.hdl.aead.blocks import split, xor
+from togglescope.hdl.aes import model as aes
+from togglescope.hdl.hwcrypt.isap import Isap
 
 ISAP_K_128A = Isap()
 ISAP_K_128 = Isap(20, 12, 12, 12)

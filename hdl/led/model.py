@@ -1,6 +1,6 @@
 """LED-80, after Guo, Peyrin, Poschmann and Robshaw, "The LED Block Cipher" (2012 revision)."""
 
-from ..present.model import SBOX
+from togglescope.hdl.present.model import SBOX
 
 
 def _double(nibble: int) -> int:

@@ -1,6 +1,6 @@
 """SpoC-64, on the permutation sLiSCP-light-192."""
 
-from ..aead.blocks import add_at, pad, rotate_left, split, xor
+from togglescope.hdl.aead.blocks import add_at, pad, rotate_left, split, xor
 
 _BOX_0 = bytes.fromhex("07 04 06 25 17 1c 12 3b 26 15 3f 20 30 28 3c 22 13 1a")
 _BOX_1 = bytes.fromhex("27 34 2e 19 35 0f 08 0c 0a 2f 38 24 36 0d 2b 3e 01 21")

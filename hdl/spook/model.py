@@ -3,7 +3,7 @@
 import struct
 from functools import reduce
 
-from ..aead.blocks import add_at, pad, rotate_left, split, xor
+from togglescope.hdl.aead.blocks import add_at, pad, rotate_left, split, xor
 
 _CONSTANTS = [int(digit, 16) for digit in "124836cb5a7e"]
 
