@@ -26,11 +26,20 @@ DESIGNS = ["present80", "present80-ti", "prince-unrolled", "speck96-ti", "aes128
 VECTORS = 8
 
 _SOURCE = """
-typedef unsigned long long slot __attribute__((vector_size(64), aligned(8)));
-#define RUN(R, W) for (; count--; code += R + W) { \\
-    slot sum = *(slot *)(memory + code[0]); \\
-    _Pragma("GCC unroll 16") for (int k = 1; k < R; k++) sum ^= *(slot *)(memory + code[k]); \\
-    _Pragma("GCC unroll 4") for (int k = R; k < R + W; k++) *(slot *)(memory + code[k]) = sum; \\
+#if defined(__AVX512F__)
+#define WIDTH 8
+#elif defined(__AVX2__)
+#define WIDTH 4
+#else
+#define WIDTH 2
+#endif
+typedef unsigned long long part __attribute__((vector_size(8 * WIDTH), aligned(8)));
+#define EACH(k, from, to, step) _Pragma("GCC unroll 20") for (int k = from; k < to; k += step)
+#define AT(k, word) *(part *)(memory + code[k] + word)
+#define RUN(R, W) for (; count--; code += R + W) EACH(word, 0, 8, WIDTH) { \\
+    part sum = AT(0, word); \\
+    EACH(k, 1, R, 1) sum ^= AT(k, word); \\
+    EACH(k, R, R + W, 1) AT(k, word) = sum; \\
   } break;
 void walk(const unsigned *programs, const long *starts, long cycles, unsigned long long *memory) {
   for (long cycle = 0; cycle < cycles; cycle++)

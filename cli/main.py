@@ -1,5 +1,6 @@
 """The ``togglescope`` program: run one command, and turn what comes of it into an exit code."""
 
+import atexit
 import gc
 import os
 import sys
@@ -16,8 +17,9 @@ BAD_INPUT, NO_VERDICT, INTERRUPTED = 2, 3, 130
 
 def main(argv: Sequence[str] | None = None) -> int:
     if argv is None:
-        # Importing numba makes so many objects that collecting among them slows the start.
+        # Importing numba makes so many objects that collecting among them slows start and exit.
         gc.set_threshold(100_000)
+        atexit.register(gc.freeze)
     arguments = list(sys.argv[1:] if argv is None else argv)
     as_json = "--json" in arguments
     try:
