@@ -57,7 +57,7 @@ def test_a_model_gives_the_published_vectors(cipher):
 @pytest.mark.needs("verilator")
 @pytest.mark.parametrize("core", CYCLES)
 def test_rtl_netlist_and_model_agree_in_the_stated_cycles(core):
-    code, result = cli_json("crosscheck", core, "--traces", 1000)
+    code, result = cli_json("crosscheck", core, "--traces", 1000, "-j", 1)
     assert (code, result["verdict"], result["model"]) == (0, "match", True)
     assert result["vectors"] > 0
     assert result["cycles"] == CYCLES[core] + 1  # the done cycle counts too
@@ -74,7 +74,7 @@ def test_a_core_works_on_rotated_randomness():
     [("speck96-ti-single-cycle", "non_completeness"), ("speck96-ti-no-refresh", "uniformity")],
 )
 def test_the_failed_specks_fail_for_the_papers_reasons(core, flaw):
-    code, result = cli_json("verify", core, "--no-report", "--effort", 0.1)
+    code, result = cli_json("verify", core, "--no-report", "--effort", 0.1, "-j", 1)
     assert code == 1
     failed = [name for name, answer in result["properties"].items() if answer == "fail"]
     assert failed == [flaw, "probing"]
@@ -82,6 +82,6 @@ def test_the_failed_specks_fail_for_the_papers_reasons(core, flaw):
 
 def test_the_pipelined_masked_aes_shows_no_leak_on_any_net():
     # Its S-box never rests, so it is the core that reset and idle cycles could trip up.
-    options = ["--traces", 2048, "--chips", 1, "--fixed-values", 1, "--no-report"]
+    options = ["--traces", 2048, "--chips", 1, "--fixed-values", 1, "--no-report", "-j", 1]
     code, result = cli_json("leak", "aes128-ti", *options)
     assert (code, result["suspects"]) == (0, [])
