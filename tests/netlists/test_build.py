@@ -196,8 +196,7 @@ def test_yosys_json_is_a_source():
     assert_equals_icarus(netlist, [path])
 
 
-@pytest.mark.needs("iverilog")
-@pytest.mark.skipif(not shutil.which("yosys"), reason="no yosys on PATH")
+@pytest.mark.needs("iverilog", "yosys")
 def test_another_yosys():
     path = DESIGNS / "storage.v"
     assert_equals_icarus(build_netlist(Sources([path]), yosys="yosys"), [path])
