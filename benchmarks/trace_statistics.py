@@ -1,7 +1,7 @@
 """t-tests and CPA on int16 traces, on one thread, beside SCALib where it is installed.
 
-    ./run python -m pip install --target /tmp/scalib --no-deps scalib py-cpuinfo
-    PYTHONPATH=/tmp/scalib ./run python benchmarks/trace_statistics.py
+    ./run python -m pip install --target .venv/scalib --no-deps scalib py-cpuinfo
+    PYTHONPATH=.venv/scalib ./run python benchmarks/trace_statistics.py
 
 SCALib is under the AGPL, and is no dependency of togglescope. Times are CPU time, best of three.
 """

@@ -22,7 +22,7 @@ from .ticks import Ticks
 WORK_PER_PROGRAM = 30
 """Compiling a special program takes about as long as this many general cycles of one vector."""
 
-_PROGRAMS_PER_SEARCH = 20
+_PROGRAMS_PER_SEARCH = 4
 """Finding the facts and grouping the cycles costs about as much as so many programs."""
 _GROWTH = 16
 _LEAST_SAVING = 0.15
