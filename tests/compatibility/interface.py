@@ -34,6 +34,7 @@ RUNS = [
     ("batch", ["experiment.toml"], {"out": "results", "report": False}),
     ("diff", ["results", "results"], {}),
     ("cores", [], {}),
+    ("doctor", [], {}),
 ]
 # The keys of these objects are names of inputs, files or cells, or belong to another command.
 OPAQUE = re.compile(
