@@ -7,12 +7,13 @@ import sys
 from collections.abc import Sequence
 from contextlib import redirect_stdout
 
-from ..experiments.errors import InputError, NoVerdictError, TraceError
-from ..experiments.runner import SCHEMA, execute, to_json
+from ..experiments.endings import NO_VERDICT, ending_of, error_data
+from ..experiments.errors import InputError
+from ..experiments.runner import execute, to_json
 from .arguments import overview, parse
 from .display import printable, progress_display, show
 
-BAD_INPUT, NO_VERDICT, INTERRUPTED = 2, 3, 130
+INTERRUPTED = 130
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -31,23 +32,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return NO_VERDICT
     except KeyboardInterrupt:
-        return _fail("interrupted", INTERRUPTED, as_json)
-    except (InputError, TraceError) as error:
-        return _fail(str(error), BAD_INPUT, as_json)
-    except NoVerdictError as error:
-        return _fail(str(error), NO_VERDICT, as_json)
-    except (FileNotFoundError, NotADirectoryError, IsADirectoryError, PermissionError) as error:
-        return _fail(_describe(error), BAD_INPUT, as_json)
-    except OSError as error:
-        return _fail(_describe(error), NO_VERDICT, as_json)
-    except MemoryError:
-        return _fail("out of memory; use fewer threads, cycles or samples", NO_VERDICT, as_json)
+        return _fail(INTERRUPTED, "interrupted", as_json)
     except Exception as error:
-        # Python's own exit code for this is 1, which would read as a leak.
-        if os.environ.get("TOGGLESCOPE_DEBUG"):
-            raise
-        advice = "This is a bug in togglescope; TOGGLESCOPE_DEBUG=1 shows where."
-        return _fail(f"{type(error).__name__}: {error}. {advice}", NO_VERDICT, as_json)
+        return _fail(*ending_of(error), as_json)
 
 
 def _run(arguments: list[str], as_json: bool) -> int:
@@ -72,13 +59,8 @@ def _run(arguments: list[str], as_json: bool) -> int:
     return outcome.exit_code
 
 
-def _describe(error: OSError) -> str:
-    return f"{error.filename}: {error.strerror}" if error.filename else str(error)
-
-
-def _fail(message: str, code: int, as_json: bool) -> int:
+def _fail(code: int, message: str, as_json: bool) -> int:
     print(f"togglescope: error: {printable(message)}", file=sys.stderr)
     if as_json:
-        verdict = {"verdict": "inconclusive"} if code == NO_VERDICT else {}
-        sys.stdout.write(to_json({"schema": SCHEMA, **verdict, "error": message}))
+        sys.stdout.write(to_json(error_data(code, message)))
     return code

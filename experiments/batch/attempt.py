@@ -8,18 +8,18 @@ from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
-from ..errors import InputError, NoVerdictError, TraceError
+from ..endings import BAD_INPUT, NO_VERDICT, ending_of, error_data
+from ..errors import NoVerdictError
 from ..options import BaseOptions, ReportOptions
 from ..outcome import Outcome
 from ..progress import Progress
-from ..runner import SCHEMA, execute, to_json
+from ..runner import execute, to_json
 from ..venue import Venue, using
 from . import folder
 from .folder import Result
 from .plan import Run
 from .provenance import provenance_of
 
-BAD_INPUT, NO_VERDICT = 2, 3
 DISK_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 # These decide when a run ends and what is said of it, but not its statistics so far.
@@ -76,8 +76,7 @@ def attempt(
         if isinstance(error, OSError) and error.errno in DISK_FULL:
             raise
         result.exit_code, message = _explain(error)
-        verdict = {"verdict": "inconclusive"} if result.exit_code == NO_VERDICT else {}
-        result.data = {"schema": SCHEMA, **verdict, "error": message}
+        result.data = error_data(result.exit_code, message)
         result.crashed = not isinstance(error, NoVerdictError)
     result.files = sorted(name for name in os.listdir(run.folder) if not name.startswith("."))
     result.seconds = round(time.perf_counter() - began, 3)
@@ -86,17 +85,8 @@ def attempt(
 
 
 def _explain(error: Exception) -> tuple[int, str]:
-    """The exit code and the message that the command would end with."""
-    if isinstance(error, InputError | TraceError):
-        return BAD_INPUT, str(error)
-    if isinstance(error, NoVerdictError):
-        return NO_VERDICT, str(error)
+    """As the command would end, but for the system's errors, which keep their number."""
     if isinstance(error, OSError):
         missing = isinstance(error, FileNotFoundError | PermissionError)
         return BAD_INPUT if missing else NO_VERDICT, str(error)
-    if isinstance(error, MemoryError):
-        return NO_VERDICT, "out of memory; use fewer threads, cycles or samples"
-    if os.environ.get("TOGGLESCOPE_DEBUG"):
-        raise error
-    advice = "This is a bug in togglescope; TOGGLESCOPE_DEBUG=1 shows where."
-    return NO_VERDICT, f"{type(error).__name__}: {error}. {advice}"
+    return ending_of(error)

@@ -1,0 +1,33 @@
+"""How a command ends when it raises: its exit code, its message and its JSON object."""
+
+import os
+from typing import Any
+
+from .errors import InputError, NoVerdictError, TraceError
+from .runner import SCHEMA
+
+BAD_INPUT, NO_VERDICT = 2, 3
+_BAD_PATH = FileNotFoundError | NotADirectoryError | IsADirectoryError | PermissionError
+
+
+def ending_of(error: Exception) -> tuple[int, str]:
+    """The exit code and the message. With ``TOGGLESCOPE_DEBUG``, a bug of ours is raised again."""
+    if isinstance(error, InputError | TraceError):
+        return BAD_INPUT, str(error)
+    if isinstance(error, NoVerdictError):
+        return NO_VERDICT, str(error)
+    if isinstance(error, OSError):
+        message = f"{error.filename}: {error.strerror}" if error.filename else str(error)
+        return BAD_INPUT if isinstance(error, _BAD_PATH) else NO_VERDICT, message
+    if isinstance(error, MemoryError):
+        return NO_VERDICT, "out of memory; use fewer threads, cycles or samples"
+    if os.environ.get("TOGGLESCOPE_DEBUG"):
+        raise error
+    # Python's own exit code for this is 1, which would read as a leak.
+    advice = "This is a bug in togglescope; TOGGLESCOPE_DEBUG=1 shows where."
+    return NO_VERDICT, f"{type(error).__name__}: {error}. {advice}"
+
+
+def error_data(code: int, message: str) -> dict[str, Any]:
+    verdict = {"verdict": "inconclusive"} if code == NO_VERDICT else {}
+    return {"schema": SCHEMA, **verdict, "error": message}
