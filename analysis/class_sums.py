@@ -6,11 +6,15 @@ from numpy.typing import ArrayLike, NDArray
 
 from .batches import as_traces
 from .errors import TraceError
+from .jit import bare_kernel
+from .lanes import WHOLE_LANES, aligned_zeros, sum_rows
 from .moments import Moments
+from .prefetch import prefetch_part
 from .welch import Floats
 
 _TILE = 256  # samples whose sums, for one part's classes, stay in the second-level cache
-_RUN = 1 << 13  # traces whose tile stays in the last-level cache, and whose sum fits in 32 bits
+_RUN = 1 << 14  # traces whose numbers fit in 16 bits, and whose sum fits in 31
+_AHEAD = 16  # rows
 
 
 @njit(cache=True, nogil=True)
@@ -25,34 +29,56 @@ def _add_by_class(traces: NDArray, classes: NDArray, origin: Floats, sums: Float
                     total[j] += trace[j] - centre[j]
 
 
-@njit(cache=True, nogil=True, _nrt=False)
-def _add_whole_numbers(
-    traces: NDArray, rows: NDArray, counts: NDArray, origin: Floats, total: NDArray, sums: Floats
-) -> None:
-    """The same for samples of 8 or 16 bits, which ``total`` sums exactly in 32, class by class.
+@bare_kernel
+def _sort_by_class(classes: NDArray, starts: NDArray, rows: NDArray) -> None:
+    """``rows[part, starts[part, value] : starts[part, value + 1]]`` become those of that class."""
+    for part in range(len(rows)):
+        values, start, members = classes[part], starts[part], rows[part]
+        for value in values:
+            start[value] += 1
+        for value in range(1, len(start)):
+            start[value] += start[value - 1]
+        for row in range(len(values) - 1, -1, -1):
+            value = values[row]
+            place = np.uint32(start[value] - 1)
+            start[value], members[place] = place, row
 
-    ``rows[part]`` has the traces in the order of their classes.
+
+@bare_kernel
+def _add_whole_numbers(
+    traces: NDArray,
+    lowest: int,
+    depth: int,
+    starts: NDArray,
+    rows: NDArray,
+    origin: Floats,
+    table: NDArray[np.uint16],
+    total: NDArray[np.int32],
+    sums: Floats,
+) -> None:
+    """The same for samples of 8 or 16 bits, which are summed exactly in 32, class by class.
+
+    ``table`` takes a few samples of each trace, less the ``lowest``, so that they lie close
+    together while each part gathers them. An ADC uses few of the 16 bits, so the sum of ``depth``
+    samples fits in them.
     """
-    for start in range(0, traces.shape[1], len(total)):
-        centre = origin[start : start + len(total)]
+    for start in range(0, len(origin), WHOLE_LANES):
+        centre = origin[start : start + WHOLE_LANES]
+        for row in range(len(traces)):
+            prefetch_part(traces, row + _AHEAD, start, WHOLE_LANES)
+            trace, packed = traces[row, start:], table[row * WHOLE_LANES :]
+            for j in range(len(centre)):
+                packed[j] = trace[j] - lowest
         for part in range(len(rows)):
-            end = 0
-            for value in range(counts.shape[1]):
-                count = counts[part, value]
-                members, end = rows[part, end : end + count], end + count
-                total[:] = 0
-                for k in range(0, count - 3, 4):
-                    a, b = traces[members[k], start:], traces[members[k + 1], start:]
-                    c, d = traces[members[k + 2], start:], traces[members[k + 3], start:]
+            for value in range(sums.shape[1]):
+                members = rows[part, starts[part, value] : starts[part, value + 1]]
+                count = len(members)
+                if count:
+                    prefetch_part(sums[part], value + 1, start, WHOLE_LANES)
+                    sum_rows(table, members, depth, total)
+                    target = sums[part, value, start:]
                     for j in range(len(centre)):
-                        total[j] += (a[j] + b[j]) + (c[j] + d[j])
-                for row in members[count - count % 4 :]:
-                    a = traces[row, start:]
-                    for j in range(len(centre)):
-                        total[j] += a[j]
-                target = sums[part, value, start:]
-                for j in range(len(centre)):
-                    target[j] += total[j] - count * centre[j]
+                        target[j] += np.int32(total[j] + count * lowest) - count * centre[j]
 
 
 class TraceTotals:
@@ -109,15 +135,18 @@ class ClassSums(TraceTotals):
             self._add(batch[first : first + _RUN], known[first : first + _RUN])
 
     def _add(self, run: NDArray, known: NDArray) -> None:
-        by_part, classes = np.array(known.T, np.intp, order="C"), self.counts.shape[1]
-        counts = np.array([np.bincount(row, minlength=classes) for row in by_part])
-        self.counts += counts
-        if run.dtype.kind == "f" or len(run) < 4 * classes:
-            _add_by_class(run, by_part, self.origin, self.sums)
+        parts, classes = self.counts.shape
+        values = np.array(known.T, np.uint32, order="C")
+        starts, rows = np.zeros((parts, classes + 1), np.int32), np.empty((parts, len(run)), "u2")
+        _sort_by_class(values, starts, rows)
+        self.counts += np.diff(starts)
+        if run.dtype.kind == "f":
+            _add_by_class(run, values, self.origin, self.sums)
             return
-        rows = np.argsort(by_part.astype(np.min_scalar_type(classes - 1)), kind="stable")
-        total = np.empty(_TILE, np.int32)
-        _add_whole_numbers(run, rows, counts, self.origin, total, self.sums)
+        table, total = aligned_zeros(len(run) * WHOLE_LANES, "u2"), aligned_zeros(WHOLE_LANES, "i4")
+        lowest = int(run.min())
+        depth = 0xFFFF // max(int(run.max()) - lowest, 1)
+        _add_whole_numbers(run, lowest, depth, starts, rows, self.origin, table, total, self.sums)
 
     def snr(self, part: int = 0) -> Floats:
         """Per sample, the variance of the class means over the variance within the classes.

@@ -9,46 +9,11 @@ from numpy.typing import ArrayLike, NDArray
 from .batches import as_traces
 from .class_sums import ClassSums, TraceTotals
 from .errors import TraceError
+from .walsh import convolve, peaks_of, spectrum_of
 from .welch import Floats, variance_of
 
 _TILE = 128
 _ROWS = 32  # with _TILE, a patch of traces that stays in the first-level cache
-
-
-@njit(cache=True, nogil=True, _nrt=False)
-def _walsh(flat: Floats, width: int) -> None:
-    """The Walsh-Hadamard transform down rows of ``width``, in place, two steps in one pass."""
-    span = width
-    while 4 * span <= len(flat):
-        for low in range(0, len(flat), 4 * span):
-            a, b = flat[low:], flat[low + span :]
-            c, d = flat[low + 2 * span :], flat[low + 3 * span :]
-            for j in range(span):
-                sum_ab, gap_ab, sum_cd, gap_cd = a[j] + b[j], a[j] - b[j], c[j] + d[j], c[j] - d[j]
-                a[j], b[j] = sum_ab + sum_cd, gap_ab + gap_cd
-                c[j], d[j] = sum_ab - sum_cd, gap_ab - gap_cd
-        span *= 4
-    a, b = flat[:span], flat[span:]
-    for j in range(len(b)):
-        a[j], b[j] = a[j] + b[j], a[j] - b[j]
-
-
-@njit(cache=True, nogil=True)
-def _convolve(rows: Floats, start: int, stop: int, spectrum: Floats) -> Floats:
-    """For each guess, Σ f[v ^ guess] · ``rows[v, start:stop]``, from the Walsh spectrum of f."""
-    width = min(stop, rows.shape[1]) - start
-    result = np.empty((len(rows), width))
-    for value in range(len(rows)):
-        row = rows[value, start:]
-        for j in range(width):
-            result[value, j] = row[j]
-    _walsh(result.reshape(-1), width)
-    for value in range(len(rows)):
-        factor = spectrum[value]
-        for j in range(width):
-            result[value, j] *= factor
-    _walsh(result.reshape(-1), width)
-    return result
 
 
 @njit(cache=True, nogil=True)
@@ -85,12 +50,16 @@ def _normalise(tile: Floats, first: Floats, scale: Floats, offset: Floats, sprea
             row[j] = min(max((row[j] - total * offset[j]) * factor * spread[j], -1.0), 1.0)
 
 
+def _scale(totals: TraceTotals, first: Floats, second: Floats) -> Floats:
+    count = max(totals.traces, 1)
+    return _reciprocal_root(variance_of(first / count, second / count)) / count
+
+
 def _pearson(
     totals: TraceTotals, products: Callable[[slice], Floats], first: Floats, second: Floats
 ) -> Iterator[Floats]:
     """From Σh·(x − origin), Σh and Σh², a few samples at a time. Constants give zero."""
-    count = max(totals.traces, 1)
-    scale = _reciprocal_root(variance_of(first / count, second / count)) / count
+    scale = _scale(totals, first, second)
     offset, spread = totals.offset, _reciprocal_root(totals.variance)
     for start in range(0, totals.samples, _TILE):
         samples = slice(start, start + _TILE)
@@ -106,17 +75,25 @@ class XorCorrelation(ClassSums):
         table = np.asarray(leakage, np.float64)
         super().__init__(samples, parts, len(table))
         table = table - table[0]
-        self._spectra = np.stack([table, table * table], axis=1) / len(table)
-        _walsh(self._spectra.reshape(-1), 2)
+        self._spectra = np.stack([spectrum_of(table), spectrum_of(table * table)], axis=1)
+
+    def _predicted(self, parts: slice | list[int]) -> list[Floats]:
+        """Σh and Σh², each of shape ``(parts, guesses)``."""
+        counts = np.array(self.counts[parts].T, np.float64, order="C")
+        return [convolve(counts, spectrum).T.copy() for spectrum in self._spectra.T.copy()]
 
     def correlations(self, part: int) -> Iterator[Floats]:
         """Consecutive tiles of shape ``(guesses, samples)``."""
-        counts, spectra = self.counts[part, :, None].astype(np.float64), self._spectra.T.copy()
-        first, second = (_convolve(counts, 0, 1, spectrum).ravel() for spectrum in spectra)
-        sums = self.sums[part]
-        return _pearson(
-            self, lambda tile: _convolve(sums, tile.start, tile.stop, spectra[0]), first, second
-        )
+        first, second = self._predicted([part])
+        sums, spectrum = self.sums[part], self._spectra[:, 0].copy()
+        return _pearson(self, lambda tile: convolve(sums, spectrum, tile), first[0], second[0])
+
+    def peaks(self) -> Floats:
+        """Per part and guess, the largest in size of those correlations, at far less cost."""
+        first, second = self._predicted(slice(None))
+        by_guess = np.stack([first, _scale(self, first, second)], axis=1)
+        by_sample = np.array([self.offset, _reciprocal_root(self.variance)])
+        return peaks_of(self.sums, self._spectra[:, 0].copy(), by_guess, by_sample)
 
 
 class Correlation(TraceTotals):

@@ -140,12 +140,13 @@ class Cpa:
             self.traces += rows.stop - begin
             begin = rows.stop
             if self.traces == look:
-                self._history[look] = np.array(
-                    [
-                        _peaks(self._tiles(part), self.model.guesses)[0]
-                        for part in range(self._parts)
-                    ]
-                )
+                self._history[look] = self._look()
+
+    def _look(self) -> Floats:
+        if isinstance(self._sums, XorCorrelation):
+            return self._sums.peaks()
+        parts, guesses = range(self._parts), self.model.guesses
+        return np.array([_peaks(self._tiles(part), guesses)[0] for part in parts])
 
     def _sums_for(self, parts: int) -> Correlation | XorCorrelation:
         if self._sums is None:

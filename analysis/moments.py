@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from .batches import as_traces, group_rows, require_finite
 from .errors import TraceError
+from .jit import bare_kernel
 from .prefetch import CACHE_LINE, prefetch
 from .welch import Floats, Test, mean_test, moment_test
 
@@ -33,61 +34,44 @@ _BINOMIAL = np.array(
 )
 
 
-@njit(inline="always")
-def _add_powers(tile: Floats, rows: tuple[NDArray, ...], centre: Floats, powers: int) -> None:
-    row_a, row_b, row_c, row_d = rows
-    for j in range(len(centre)):
-        a, b = row_a[j] - centre[j], row_b[j] - centre[j]
-        c, d = row_c[j] - centre[j], row_d[j] - centre[j]
-        a2, b2, c2, d2 = a * a, b * b, c * c, d * d
-        tile[j] += (a + b) + (c + d)
-        tile[j + _TILE] += (a2 + b2) + (c2 + d2)
-        if powers > 2:
-            a3, b3, c3, d3 = a2 * a, b2 * b, c2 * c, d2 * d
-            tile[j + 2 * _TILE] += (a3 + b3) + (c3 + d3)
-            tile[j + 3 * _TILE] += (a2 * a2 + b2 * b2) + (c2 * c2 + d2 * d2)
-            if powers > 4:
-                tile[j + 4 * _TILE] += (a3 * a2 + b3 * b2) + (c3 * c2 + d3 * d2)
-                tile[j + 5 * _TILE] += (a3 * a3 + b3 * b3) + (c3 * c3 + d3 * d3)
-
-
-@njit(cache=True, nogil=True)
-def _power_sums(traces: NDArray, rows: NDArray, origin: Floats, sums: Floats) -> None:
-    """``sums[p]`` = Σ (x − origin)^p over ``rows``, where ``origin`` is the first of them.
+@bare_kernel
+def _power_sums(
+    traces: NDArray, rows: NDArray, origin: Floats, orders: tuple, tile: Floats, sums: Floats
+) -> None:
+    """``sums[p]`` = Σ (x − origin)^p over ``rows``, which come in fours, for p from 1.
 
     Vectors run across samples and traces are added in a fixed order, so the vector width of the
-    CPU cannot change a bit.
+    CPU cannot change a bit. The number of ``orders`` is part of their type, and so is compiled in;
+    given a variable, the compiler would compute all six powers and mask the stores.
     """
-    powers, samples = sums.shape[0] - 1, sums.shape[1]
-    padded = np.full((len(rows) + 3) // 4 * 4, rows[0])  # the origin's own row adds zeros
-    for k in range(len(rows)):
-        padded[k] = rows[k]
-    for start in range(0, samples, _TILE):
-        stop = min(start + _TILE, samples)
-        tile = np.zeros(6 * _TILE)
-        centre = origin[start:stop]
-        for k in range(0, len(padded), 4):
-            for ahead in padded[k + _AHEAD : k + _AHEAD + 4]:
-                address = traces.ctypes.data + ahead * traces.strides[0]
-                for byte in range(start * traces.itemsize, stop * traces.itemsize, CACHE_LINE):
+    for start in range(0, len(origin), _TILE):
+        centre = origin[start : start + _TILE]
+        for j in range(len(tile)):
+            tile[j] = 0
+        for k in range(0, len(rows), 4):
+            for ahead in rows[k + _AHEAD : k + _AHEAD + 4]:
+                address = traces.ctypes.data + ahead * traces.strides[0] + start * traces.itemsize
+                for byte in range(0, len(centre) * traces.itemsize, CACHE_LINE):
                     prefetch(np.uintp(address) + np.uintp(byte))
-            four = (
-                traces[padded[k], start:stop],
-                traces[padded[k + 1], start:stop],
-                traces[padded[k + 2], start:stop],
-                traces[padded[k + 3], start:stop],
-            )
-            # Given a variable, the compiler would compute all six powers and mask the stores.
-            if powers == 2:
-                _add_powers(tile, four, centre, 2)
-            elif powers == 4:
-                _add_powers(tile, four, centre, 4)
-            else:
-                _add_powers(tile, four, centre, 6)
-        for j in range(stop - start):
-            sums[0, start + j] = len(rows)
-            for p in range(powers):
-                sums[p + 1, start + j] = tile[p * _TILE + j]
+            row_a, row_b = traces[rows[k], start:], traces[rows[k + 1], start:]
+            row_c, row_d = traces[rows[k + 2], start:], traces[rows[k + 3], start:]
+            for j in range(len(centre)):
+                a, b = row_a[j] - centre[j], row_b[j] - centre[j]
+                c, d = row_c[j] - centre[j], row_d[j] - centre[j]
+                a2, b2, c2, d2 = a * a, b * b, c * c, d * d
+                tile[j] += (a + b) + (c + d)
+                tile[j + _TILE] += (a2 + b2) + (c2 + d2)
+                if len(orders) > 1:
+                    a3, b3, c3, d3 = a2 * a, b2 * b, c2 * c, d2 * d
+                    tile[j + 2 * _TILE] += (a3 + b3) + (c3 + d3)
+                    tile[j + 3 * _TILE] += (a2 * a2 + b2 * b2) + (c2 * c2 + d2 * d2)
+                    if len(orders) > 2:
+                        tile[j + 4 * _TILE] += (a3 * a2 + b3 * b2) + (c3 * c2 + d3 * d2)
+                        tile[j + 5 * _TILE] += (a3 * a3 + b3 * b3) + (c3 * c3 + d3 * d3)
+        for p in range(1, len(sums)):
+            total, summed = sums[p, start:], tile[(p - 1) * _TILE :]
+            for j in range(len(centre)):
+                total[j] = summed[j]
 
 
 @njit(cache=True, nogil=True)
@@ -120,17 +104,28 @@ def _integer_sums(traces: NDArray, groups: NDArray, origins: NDArray, sums: Floa
                 sums[group, 2, start + j] = squares[group, j] - origin * (plain + centred)
 
 
-@njit(cache=True, nogil=True)
+@bare_kernel
+def _shift(sums: Floats, shift: Floats, row: Floats) -> None:
+    for start in range(0, len(shift), len(row)):
+        step = shift[start : start + len(row)]
+        # From the highest power down, since each needs the lower ones as they were.
+        for p in range(len(sums) - 1, 0, -1):
+            lower = sums[0, start:]
+            for j in range(len(step)):
+                row[j] = lower[j]
+            for k in range(1, p):
+                lower, factor = sums[k, start:], _BINOMIAL[p, k]
+                for j in range(len(step)):
+                    row[j] = row[j] * step[j] + factor * lower[j]
+            own = sums[p, start:]
+            for j in range(len(step)):
+                own[j] += row[j] * step[j]
+
+
 def shifted(sums: Floats, shift: Floats) -> Floats:
-    """From ``sums[p]`` = Σ d^p, the sums Σ (d + shift)^p, by the binomial theorem."""
-    result = np.empty_like(sums)
-    for p in range(sums.shape[0]):
-        for j in range(sums.shape[1]):
-            result[p, j] = sums[0, j]
-        for k in range(1, p + 1):
-            for j in range(sums.shape[1]):
-                result[p, j] = result[p, j] * shift[j] + _BINOMIAL[p, k] * sums[k, j]
-    return result
+    """Turn ``sums[p]`` = Σ d^p into Σ (d + shift)^p by the binomial theorem, and return them."""
+    _shift(sums, shift, np.empty(_TILE))
+    return sums
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
@@ -175,7 +170,7 @@ class CentredSums(ABC):
 
     @abstractmethod
     def _shifted(self, sums: Floats, shift: Floats) -> Floats:
-        """What ``sums`` would be had ``shift`` been added to every trace."""
+        """What ``sums`` would be had ``shift`` been added to every trace. It may reuse them."""
 
     @property
     def means(self) -> Floats:
@@ -212,7 +207,8 @@ class CentredSums(ABC):
             raise TraceError("cannot merge statistics that differ in samples or in order")
         for g in (0, 1):
             if other.counts[g]:
-                self._add(g, other.counts[g], other._origin[g], other._offset[g], other._sums[g])
+                sums = other._sums[g].copy()
+                self._add(g, other.counts[g], other._origin[g], other._offset[g], sums)
 
     def _add(self, group: int, new: int, origin: Floats, offset: Floats, sums: Floats) -> None:
         old = self.counts[group]
@@ -268,7 +264,10 @@ class Moments(CentredSums):
 
     def _sum(self, batch: NDArray, rows: NDArray, origin: Floats) -> tuple[Floats, Floats]:
         sums = np.empty(self._sums.shape[1:])
-        _power_sums(batch, rows, origin, sums)
+        sums[0] = len(rows)
+        padded = np.append(rows, rows[:1].repeat(-len(rows) % 4))  # The origin's row adds zeros.
+        orders, tile = tuple(range(1, self.order + 1)), np.empty(2 * self.order * _TILE)
+        _power_sums(batch, padded, origin, orders, tile, sums)
         return sums[1] / len(rows), sums
 
     def _shifted(self, sums: Floats, shift: Floats) -> Floats:

@@ -2,10 +2,14 @@
 
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
+from numpy.typing import NDArray
+
+from .jit import subroutine
 
 CACHE_LINE = 64
 
@@ -23,3 +27,11 @@ def prefetch(typing_context: Any, address: Any) -> Any:
         return context.get_dummy_value()
 
     return types.none(types.uintp), emit
+
+
+@subroutine
+def prefetch_part(table: NDArray, row: int, start: int, count: int) -> None:
+    """Start loading ``table[row, start : start + count]``, which need not exist."""
+    address = np.intp(table.ctypes.data) + row * table.strides[0] + start * table.itemsize
+    for byte in range(address & -CACHE_LINE, address + count * table.itemsize, CACHE_LINE):
+        prefetch(np.uintp(byte))

@@ -38,6 +38,19 @@ def test_r_equals_numpy(seed, cut, fast):
     np.testing.assert_allclose(cpa.correlations(1), expected, atol=1e-8)
 
 
+@given(seed=st.integers(0, 2**32), bits=st.integers(1, 9), samples=st.integers(1, 30))
+def test_a_look_finds_the_peaks_that_numpy_does(seed, bits, samples):
+    rng = np.random.default_rng(seed)
+    table, data = rng.normal(size=1 << bits), rng.integers(0, 1 << bits, (41, 2))
+    data[:2] = [[0, 0], [1, 1]]
+    power, model = rng.normal(size=(41, samples)), XorModel(lambda plaintext: plaintext, table)
+    looked = attacked(model, power, data).result().peaks[-2]
+    assert (looked == attacked(model, power[:40], data[:40]).result().peaks[-1]).all()
+    predicted = table[data[:40, 1] ^ np.arange(1 << bits)[:, None]]
+    r = np.corrcoef(predicted, power[:40].T)[: 1 << bits, 1 << bits :]
+    np.testing.assert_allclose(looked[1], r[range(1 << bits), abs(r).argmax(axis=1)], atol=1e-9)
+
+
 def test_a_leak_discloses_the_key_and_stands_out():
     result = attacked(FAST, *capture(0, 1000, signal=0.3)).result(KEY)
     assert result.guess.tolist() == KEY
@@ -90,12 +103,16 @@ def test_snr_is_the_ratio_of_an_analysis_of_variance():
     np.testing.assert_allclose(sums.snr(), expected)
 
 
-def test_whole_samples_sum_as_real_ones_do():
+@pytest.mark.parametrize(
+    ("dtype", "low", "high"),
+    [("i2", -(2**15), 2**15 - 1), ("i2", -2048, 2047), ("u2", 0, 2**16 - 1), ("u2", 9, 21_854)],
+)
+def test_whole_samples_sum_as_real_ones_do(dtype, low, high):
     rng = np.random.default_rng(0)
-    traces = rng.integers(-(2**15), 2**15, (9001, 300), np.int16)
-    traces[:, 0] = 2**15 - 1
-    values = np.stack([rng.integers(0, 7, 9001), np.full(9001, 3)], axis=1)
-    whole, real = ClassSums(300, 2, 8), ClassSums(300, 2, 8)
+    traces = rng.integers(low, high, (17_001, 131), dtype, endpoint=True)
+    traces[:, :3] = high, high, low
+    values = np.stack([rng.integers(0, 7, 17_001), np.full(17_001, 3)], axis=1)
+    whole, real = ClassSums(131, 2, 8), ClassSums(131, 2, 8)
     whole.update(traces, values)
     real.update(traces.astype(float), values)
     assert (whole.sums == real.sums).all()
