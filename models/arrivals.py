@@ -23,7 +23,7 @@ class _Arrivals(NamedTuple):
     cause: NDArray[np.int64]
 
 
-@njit(cache=True, nogil=True)
+@njit(cache=True, nogil=True, _nrt=False, no_cfunc_wrapper=True)
 def _propagate(
     arcs: ArcTable,
     order: NDArray[np.int64],

@@ -142,7 +142,7 @@ def _arc_rows(kind: CellType, pool: TablePool) -> list[tuple[int, ...]]:
     return rows
 
 
-@njit(cache=True, nogil=True)
+@njit(cache=True, nogil=True, _nrt=False, no_cfunc_wrapper=True)
 def _time_arcs(
     arcs: ArcTable,
     pool: Floats,

@@ -35,7 +35,7 @@ class TablePool:
         return np.array(self._data, np.float64)
 
 
-@njit(cache=True, nogil=True, inline="always")
+@njit(_nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True)
 def _locate(pool: Floats, axis: int, size: int, value: float) -> tuple[int, int, float]:
     if size == 1:
         return 0, 0, 0.0
@@ -46,9 +46,9 @@ def _locate(pool: Floats, axis: int, size: int, value: float) -> tuple[int, int,
     return low, low + 1, (value - pool[axis + low]) / span if span else 0.0
 
 
-@njit(cache=True, nogil=True)
+@njit(_nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True)
 def pooled_value(pool: Floats, offset: int, slew: float, load: float) -> float:
-    """One value of the table at ``offset``."""
+    """One value of the table at ``offset``. Only kernels can call it."""
     rows, columns = int(pool[offset]), int(pool[offset + 1])
     top, bottom, down = _locate(pool, offset + 2, rows, slew)
     left, right, across = _locate(pool, offset + 2 + rows, columns, load)
@@ -59,12 +59,10 @@ def pooled_value(pool: Floats, offset: int, slew: float, load: float) -> float:
     return first + down * (second - first)
 
 
-@njit(cache=True, nogil=True)
-def _values(pool: Floats, offset: int, slews: Floats, loads: Floats) -> Floats:
-    result = np.empty(len(slews))
+@njit(cache=True, nogil=True, _nrt=False, no_cfunc_wrapper=True)
+def _values(pool: Floats, offset: int, slews: Floats, loads: Floats, result: Floats) -> None:
     for index in range(len(slews)):
         result[index] = pooled_value(pool, offset, slews[index], loads[index])
-    return result
 
 
 def look_up(table: Table | None, slews: ArrayLike, loads: ArrayLike) -> Floats:
@@ -72,5 +70,6 @@ def look_up(table: Table | None, slews: ArrayLike, loads: ArrayLike) -> Floats:
     rows, columns = np.broadcast_arrays(np.atleast_1d(slews), np.atleast_1d(loads))
     if table is None:
         return np.zeros(len(rows))
-    pool = np.array(_flatten(table), np.float64)
-    return _values(pool, 0, rows.astype(float), columns.astype(float))
+    pool, result = np.array(_flatten(table), np.float64), np.empty(len(rows))
+    _values(pool, 0, rows.astype(float), columns.astype(float), result)
+    return result

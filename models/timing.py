@@ -13,9 +13,8 @@ from .reference import reference
 from .tables import Floats
 
 
-@njit(cache=True, nogil=True)
-def _mean_delays(arcs: ArcTable, edge_delay: Floats, missing_delay: float) -> Floats:
-    mean = np.full(len(edge_delay), missing_delay)
+@njit(cache=True, nogil=True, _nrt=False, no_cfunc_wrapper=True)
+def _mean_delays(arcs: ArcTable, edge_delay: Floats, mean: Floats) -> None:
     for cell in range(len(arcs.cell_type)):
         kind = arcs.cell_type[cell]
         # A state's delay is that of its clock arc, or failing one, of another arc through it.
@@ -32,7 +31,6 @@ def _mean_delays(arcs: ArcTable, edge_delay: Floats, missing_delay: float) -> Fl
                         count += 1
                 if count:
                     mean[entry if role < 0 else entry - row[0] + row[9]] = total / count
-    return mean
 
 
 @njit(cache=True, nogil=True)
@@ -93,8 +91,8 @@ def _lags_into_states(netlist: Netlist, given: Floats, arc: Floats) -> Floats:
 
 def delays_of(electrical: Electrical) -> Delays:
     """One delay per arc: the mean over the edges that it can carry."""
-    missing = reference(electrical.netlist.library).gate_delay
-    arc = _mean_delays(electrical.arcs, electrical.edge_delay, missing)
+    arc = np.full(len(electrical.edge_delay), reference(electrical.netlist.library).gate_delay)
+    _mean_delays(electrical.arcs, electrical.edge_delay, arc)
     given, wire = electrical.given_delay, electrical.wires.delay
     if given is not None:
         arc = np.where(np.isnan(given), arc, given)

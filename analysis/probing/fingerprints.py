@@ -7,8 +7,8 @@ gets a hash of its table and operands. Two different functions share a name with
 """
 
 import numpy as np
-from numba import njit
 
+from ..jit import bare_kernel, subroutine
 from .logic import HIGH, MAX_PINS
 from .sets import Flags, Ints, Words
 
@@ -21,7 +21,7 @@ _ROWS_WITH_PIN = np.array(
 )
 
 
-@njit(cache=True, nogil=True)
+@subroutine
 def mix(value: np.uint64) -> np.uint64:
     """The finaliser of SplitMix64, as a hash."""
     value = (value ^ value >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
@@ -29,14 +29,14 @@ def mix(value: np.uint64) -> np.uint64:
     return value ^ value >> np.uint64(31)
 
 
-@njit(cache=True, nogil=True, inline="always")
+@subroutine
 def _fix_pin(table: np.uint64, pin: int, value: np.uint64) -> np.uint64:
     shift = np.uint64(1 << pin)
     half = (table >> shift if value else table) & ~_ROWS_WITH_PIN[pin]
     return half | half << shift
 
 
-@njit(cache=True, nogil=True)
+@bare_kernel
 def fingerprint_gates(
     pins: Ints, tables: Words, prints: Words, roles: Ints, public: Flags, round_constants: bool
 ) -> None:
@@ -84,6 +84,6 @@ def fingerprint_gates(
         prints[node] = name
 
 
-@njit(cache=True, nogil=True, inline="always")
+@subroutine
 def _name_of_public(node: int) -> np.uint64:
     return mix(np.uint64(node))

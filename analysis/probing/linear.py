@@ -7,11 +7,11 @@ probability below 2**-55.
 """
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
-from numba import njit
 
+from ..jit import bare_kernel, subroutine
 from .sets import Sets, Words
 
 _HELD_OUT = 4
@@ -51,10 +51,32 @@ class TwinRuns:
         widest = int(sets.sizes.max(initial=0))
         if traces_for(widest) > 64 * self.difference.shape[1]:
             raise ValueError(f"a search among {widest} bits needs {traces_for(widest)} traces")
-        return _search(sets.start, sets.items, self.first, self.difference, widest, every)
+        items = len(sets.items)
+        room = _Room(
+            matrix=np.empty((widest + 1, 2 * (widest // 64) + _SPARE_WORDS + 1), np.uint64),
+            pivot_word=np.empty(widest + 1, np.int64),
+            pivot_bit=np.empty(widest + 1, np.uint64),
+            found=np.empty(4 * items + widest, np.int32),
+            found_start=np.zeros(items + 1, np.int64),
+            owners=np.empty(items, np.int64),
+        )
+        relations = _search(sets.start, sets.items, self.first, self.difference, room, every)
+        start = room.found_start[: relations + 1].copy()
+        return start, room.found[: start[-1]].copy(), room.owners[:relations].copy()
 
 
-@njit(cache=True, nogil=True)
+class _Room(NamedTuple):
+    """A row of the matrix is a difference, followed by the bits that say whose XOR it is."""
+
+    matrix: Words
+    pivot_word: Any
+    pivot_bit: Words
+    found: Any
+    found_start: Any
+    owners: Any
+
+
+@subroutine
 def _is_secret(members: Any, first: Any, difference: Any) -> bool:
     ones = 0
     for word in range(_HELD_OUT):
@@ -70,14 +92,11 @@ def _is_secret(members: Any, first: Any, difference: Any) -> bool:
     return min(ones, 64 * _HELD_OUT - ones) >= _RARER_VALUE
 
 
-@njit(cache=True, nogil=True)
-def _search(start: Any, items: Any, first: Any, difference: Any, widest: int, every: bool) -> Any:
-    # A row of the matrix is a difference, followed by the bits that say whose XOR it is.
-    matrix = np.empty((widest + 1, 2 * (widest // 64) + _SPARE_WORDS + 1), np.uint64)
-    pivot_word, pivot_bit = np.empty(widest + 1, np.int64), np.empty(widest + 1, np.uint64)
-    found, count = np.empty(4 * len(items) + widest, np.int32), 0
-    found_start, owners = np.zeros(len(items) + 1, np.int64), np.empty(len(items), np.int64)
-    relations = 0
+@bare_kernel
+def _search(start: Any, items: Any, first: Any, difference: Any, room: _Room, every: bool) -> int:
+    """The number of relations that it leaves in ``room``."""
+    matrix, pivot_word, pivot_bit, found, found_start, owners = room
+    relations = count = 0
     for index in range(len(start) - 1):
         members = items[start[index] : start[index + 1]]
         words = len(members) // 64 + _SPARE_WORDS
@@ -111,4 +130,4 @@ def _search(start: Any, items: Any, first: Any, difference: Any, widest: int, ev
                     found_start[relations] = count
                     if not every:
                         break
-    return found_start[: relations + 1].copy(), found[:count].copy(), owners[:relations].copy()
+    return relations

@@ -16,6 +16,7 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
+from ..jit import bare_kernel, subroutine
 from .fingerprints import ALL_ONES, LINEAR, NONLINEAR, ONE, fingerprint_gates, mix
 from .logic import MAX_PINS, NO_NODE, Logic
 from .sets import Flags, Ints, Sets, Words
@@ -144,6 +145,17 @@ class _Found(NamedTuple):
     by_print: Ints
 
 
+class _Work(NamedTuple):
+    """Room for the nodes of one step."""
+
+    prints: Words
+    values: Words
+    roles: Ints
+    marks: Ints
+    nothing_public: Flags
+    tree: Words
+
+
 def unroll(logic: Logic, leaves: Leaves, simulation: Words) -> Variables:
     """Name the values of every source in every step.
 
@@ -177,7 +189,17 @@ def unroll(logic: Logic, leaves: Leaves, simulation: Words) -> Variables:
     named, first = np.unique(leaves.literals >> 1, return_index=True)
     found.step[named], column = np.divmod(first, len(leaves.inputs))
     found.source[named] = leaves.inputs[column]
-    count = _unroll(_Circuit.of(logic), values, len(leaves), literals, found)
+    circuit = _Circuit.of(logic)
+    nodes = logic.sources + len(circuit.tables)
+    work = _Work(
+        prints=np.zeros(nodes, np.uint64),
+        values=np.zeros(nodes, np.uint64),
+        roles=np.zeros(circuit.pins.shape, np.uint8),
+        marks=np.zeros(nodes + room, np.uint8),
+        nothing_public=np.zeros(nodes, np.bool_),
+        tree=np.zeros(64, np.uint64),
+    )
+    count = _unroll(circuit, values, len(leaves), literals, found, work)
     ends = found.parent_start[: count + 1].copy()
     return Variables(
         logic,
@@ -191,7 +213,7 @@ def unroll(logic: Logic, leaves: Leaves, simulation: Words) -> Variables:
     )
 
 
-@njit(cache=True, nogil=True, inline="always")
+@subroutine
 def _gate_word(table: np.uint64, pins: Ints, gate: int, values: Words, tree: Words) -> np.uint64:
     """One gate on 64 traces, as a tree of multiplexers."""
     count = 0
@@ -206,13 +228,13 @@ def _gate_word(table: np.uint64, pins: Ints, gate: int, values: Words, tree: Wor
     return tree[0]
 
 
-@njit(cache=True, nogil=True, inline="always")
+@subroutine
 def _add_role(old: int, new: int) -> int:
     """Two linear paths from the same operand cancel."""
     return NONLINEAR if old == NONLINEAR or new == NONLINEAR else old ^ new
 
 
-@njit(cache=True, nogil=True)
+@subroutine
 def _list_parents(
     cone: Ints, pins: Ints, roles: Ints, prints: Words, literals: Ints, marks: Ints, found: Ints
 ) -> int:
@@ -242,7 +264,7 @@ def _list_parents(
     return count
 
 
-@njit(cache=True, nogil=True, inline="always")
+@subroutine
 def _slot_of(table: Ints, prints: Words, wanted: np.uint64) -> int:
     """Where the variable with this fingerprint, or its complement, is or belongs."""
     slot = np.int64(wanted >> np.uint64(8)) & (len(table) - 1)
@@ -251,15 +273,14 @@ def _slot_of(table: Ints, prints: Words, wanted: np.uint64) -> int:
     return int(slot)
 
 
-@njit(cache=True, nogil=True)
-def _unroll(circuit: _Circuit, simulation: Words, count: int, literals: Ints, found: _Found) -> int:
+@bare_kernel
+def _unroll(
+    circuit: _Circuit, simulation: Words, count: int, literals: Ints, found: _Found, work: _Work
+) -> int:
     """Fill in ``literals`` and ``found``, whose first ``count`` variables are the leaves."""
     pins, tables, named, table = circuit.pins, circuit.tables, found.prints, found.by_print
     steps, sources = len(literals) - 1, literals.shape[1]
-    nodes = sources + len(tables)
-    prints, values = np.zeros(nodes, np.uint64), np.zeros(nodes, np.uint64)
-    roles, marks = np.zeros(pins.shape, np.uint8), np.zeros(nodes + len(named), np.uint8)
-    nothing_public, tree = np.zeros(nodes, np.bool_), np.zeros(64, np.uint64)
+    prints, values, roles, marks, nothing_public, tree = work
     for leaf in range(1, count):
         named[leaf] = mix(np.uint64(leaf))
         table[_slot_of(table, named, named[leaf])] = leaf
@@ -268,7 +289,8 @@ def _unroll(circuit: _Circuit, simulation: Words, count: int, literals: Ints, fo
         for source in range(sources):
             prints[source] = named[before[source] >> 1] ^ np.uint64(before[source] & 1)
             values[source] = simulation[step - 1, source]
-        fingerprint_gates(pins, tables, prints, roles, nothing_public, False)
+        # For a literal False, numba would compile it a second time.
+        fingerprint_gates(pins, tables, prints, roles, nothing_public, bool(0))
         for gate in range(len(tables)):
             values[sources + gate] = _gate_word(tables[gate], pins, gate, values, tree)
 
