@@ -6,7 +6,7 @@ import sys
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext, suppress
 
 from ..experiments.core.outcome import Heading, Outcome, Table, Text
 from ..experiments.core.progress import Progress
@@ -14,6 +14,7 @@ from ..experiments.core.progress import Progress
 _STYLES = {"plain": "", "good": "bold green", "warning": "yellow", "bad": "bold red"}
 _SECONDS_BETWEEN_LINES = 15
 _PIPE_WIDTH = 400
+_COMPILING = "Compiling for this CPU, once"
 
 
 def printable(text: str) -> str:
@@ -55,17 +56,15 @@ def show(outcome: Outcome) -> None:
 @contextmanager
 def progress_display() -> Iterator[Progress]:
     """A bar on standard error if that is a terminal, or else a line now and then."""
-    if not sys.stderr.isatty():
-        yield _Lines()
-        return
-    bar, compiling = _Bar(), logging.getLogger("togglescope.compiling")
+    shown = _Bar() if sys.stderr.isatty() else _Lines()
+    compiling = logging.getLogger("togglescope.compiling")
     compiling.setLevel(logging.DEBUG)
-    compiling.addFilter(bar.count_compiled)
+    compiling.addFilter(shown.count_compiled)
     try:
-        with bar.display:
-            yield bar
+        with shown.display if isinstance(shown, _Bar) else nullcontext():
+            yield shown
     finally:
-        compiling.removeFilter(bar.count_compiled)
+        compiling.removeFilter(shown.count_compiled)
 
 
 class _Shown(Progress):
@@ -94,7 +93,7 @@ class _Bar(_Shown):
     def count_compiled(self, _record: logging.LogRecord) -> bool:
         """Show a line for the rest of this stage. The record goes no further."""
         self._compiled += 1
-        label = f"Compiling for this CPU, once: function {self._compiled}"
+        label = f"{_COMPILING}: function {self._compiled}"
         self.display.update(self._compiling, description=label, visible=True)
         return False
 
@@ -110,7 +109,16 @@ class _Bar(_Shown):
 class _Lines(_Shown):
     def __init__(self) -> None:
         self._lock = threading.Lock()
+        self._compiled = 0
         self.start("")
+
+    def count_compiled(self, _record: logging.LogRecord) -> bool:
+        """Say it at the first. The record goes no further."""
+        self._compiled += 1
+        if self._compiled == 1:
+            with suppress(OSError):  # It would pass for a fault of the compiler.
+                print(_COMPILING, file=sys.stderr)
+        return False
 
     def start(self, label: str, total: float | None = None) -> None:
         self._label, self._total, self._done = printable(label), total, 0.0

@@ -6,6 +6,7 @@ from contextlib import redirect_stdout, suppress
 from ..experiments.core.errors import InputError
 from ..experiments.core.exit_codes import error_data, explain_or_raise
 from ..experiments.core.outcome import to_json
+from ..experiments.core.precompiling import precompiling
 from ..experiments.core.runner import execute
 from .arguments import HelpShown, overview, parse
 from .display import printable, progress_display, show
@@ -44,7 +45,11 @@ def _run(arguments: list[str], as_json: bool) -> int:
         return 0
     request = parse(arguments[0], arguments[1:])
     # A print in a user's model or stimulus must not spoil the JSON.
-    with progress_display() as progress, redirect_stdout(sys.stderr):
+    with (
+        progress_display() as progress,
+        redirect_stdout(sys.stderr),
+        precompiling(request.command, request.options.threads),
+    ):
         outcome = execute(request.command, request.subjects, request.options, progress)
     if as_json:
         sys.stdout.write(to_json(outcome.data))
