@@ -5,10 +5,10 @@ make chance look like one. Nothing here looks at a trace's group.
 """
 
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -210,20 +210,26 @@ def _clipped(summary: Summary, usual: _Usual, among: Mask, outlying: Mask) -> Ma
 
 
 def screen(
-    blocks: Iterable[NDArray], pilot: NDArray, tested: slice, simulated: bool = False
+    blocks: Iterable[NDArray],
+    pilot: NDArray,
+    tested: slice,
+    simulated: bool = False,
+    in_order: Callable[[Any, Any], Iterable[Any]] = map,
 ) -> Screening:
     """Judge all traces in one pass, with some 100 bytes of memory for each.
 
     ``pilot`` holds some hundred traces from all over the capture. Blank and repeated traces are
     told by all their samples, clipped and outlying ones by those that are ``tested``. In
     ``simulated`` traces a rare glitch is no blemish, so only values far out of range count.
+    ``in_order`` may be a ``map`` that uses threads.
     """
     usual = _Usual(pilot, tested)
-    batches = (as_traces(block, pilot.shape[1]) for block in blocks)
-    parts = [
-        summarise(it, tested.start, usual.centre, usual.per_sigma, usual.varying) for it in batches
-    ]
-    summary = Summary._make(map(np.concatenate, zip(*parts, strict=True)))
+
+    def summary_of(block: NDArray) -> Summary:
+        batch = as_traces(block, pilot.shape[1])
+        return summarise(batch, tested.start, usual.centre, usual.per_sigma, usual.varying)
+
+    summary = Summary._make(map(np.concatenate, zip(*in_order(summary_of, blocks), strict=True)))
 
     blank = summary.flat & ~summary.flat.all()
     repeated, discrete = _repeats(summary, ~blank)

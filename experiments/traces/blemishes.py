@@ -1,12 +1,14 @@
 """Screen a capture, and say what was found."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ...analysis.files.trace_set import TraceSet, block_size
 from ...analysis.screening import Blemish, Screening, screen
+from ..core.parallel import ordered_map
 
 EXTREMES = (Blemish.CLIPPED, Blemish.OUTLYING)
 """Traces of these kinds were measured, so their labels mean something."""
@@ -17,7 +19,7 @@ _FEWEST_COMPARED = 256  # samples; in a narrower window, honest traces may be fl
 _MOST_NAMED = 8
 
 
-def screen_capture(stored: TraceSet, rows: int, window: range) -> Screening:
+def screen_capture(stored: TraceSet, rows: int, window: range, threads: int) -> Screening:
     """Judge the first ``rows`` traces, of which the stored samples of ``window`` will be used."""
     margin = max(0, _FEWEST_COMPARED - len(window))
     start = max(0, window.start - margin)
@@ -29,7 +31,8 @@ def screen_capture(stored: TraceSet, rows: int, window: range) -> Screening:
     each = max(2, min(_PILOT_TRACES, _PILOT_SAMPLES // width) // _PILOT_PLACES)
     places = range(0, rows, max(each, rows // _PILOT_PLACES))
     pilot = np.concatenate([stored.unchecked(at, min(at + each, rows), columns) for at in places])
-    screening = screen(blocks, pilot, tested, simulated=stored.sampling.unit == "fJ")
+    simulated = stored.sampling.unit == "fJ"
+    screening = screen(blocks, pilot, tested, simulated, partial(ordered_map, threads=threads))
     if "TIMEOUT" in stored.fields and stored.format == "trs":
         timed_out = np.flatnonzero(stored.fields["TIMEOUT"][:rows, :].any(axis=1))
         found = {kind: np.setdiff1d(it, timed_out) for kind, it in screening.found.items()}

@@ -125,7 +125,7 @@ class StoredSource(Source):
         if isinstance(options, PreparationOptions):
             used = samples_read(self, options)
         window = range(self._trigger + used.start, self._trigger + used.stop)
-        screening = screen_capture(self.stored, self._rows, window)
+        screening = screen_capture(self.stored, self._rows, window, self.threads)
         self.blemishes = dict(screening.found)
         self._kept, self._extreme = np.ones(self._rows, bool), np.zeros(self._rows, bool)
         self.keeps_blemished = options.keep_blemished
