@@ -20,6 +20,7 @@ from typing import Any
 from togglescope.experiments.core.kernel_list import LIST, describe, name_of
 
 DESIGN = "present80-ti"  # It is proved in full, so it needs no kernel for sampling.
+CACHES = ("NUMBA_CACHE_DIR", "TOGGLESCOPE_CACHE", "MPLCONFIGDIR")
 SHORT = ["--traces", "512", "--chips", "1", "--fixed-values", "1"]
 COMMANDS = {"check": SHORT, "leak": SHORT, "verify": [], "power": []}
 
@@ -61,7 +62,7 @@ def write_list() -> None:
 def time_runs(arguments: list[str]) -> None:
     command = [sys.executable, "-m", "togglescope.cli", "check", *arguments]
     with tempfile.TemporaryDirectory() as folder:
-        caches = {"NUMBA_CACHE_DIR": f"{folder}/numba", "TOGGLESCOPE_CACHE": f"{folder}/cache"}
+        caches = {name: f"{folder}/{name}" for name in CACHES}
         for run in ("first", "second"):
             began, before = time.monotonic(), sum(os.times()[2:4])
             done = subprocess.run(command, cwd=folder, env=os.environ | caches, capture_output=True)

@@ -6,6 +6,7 @@ from ...netlists.coverage import Assumption, Coverage
 from ...netlists.errors import NoVerdictError
 from ...simulator.testbench.bench import Bench
 from ...simulator.testbench.life import check_not_blind
+from ..core.chips import annotate
 from ..core.progress import Progress
 from ..core.resources import Resources
 from ..leak.job import leak
@@ -32,8 +33,10 @@ def check(
     check_not_blind(bench)
     options = options.model_copy(update={"strict": options.strict or bench.design.strict})
     of_netlist = _equivalence(bench, options, progress)
+    physics = annotate(bench)  # While it is held, the control and the test share it.
     control = _masks_off_control(bench, options, progress)
     simulated = leak(bench, options, progress, resources, synthesis_seconds)
+    del physics
     probed = verify(bench, _verify_options(options), progress, resources, may_refuse=False)
     return CheckResult(
         design=bench.design.name,

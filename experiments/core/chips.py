@@ -1,5 +1,7 @@
 """A bench and the options of a run into the simulator of one chip."""
 
+from weakref import WeakValueDictionary
+
 from ...models.annotations import ToggleEnergies
 from ...models.physics import Physics, nominal_chip
 from ...models.variation import chip_delays
@@ -8,13 +10,22 @@ from ...simulator.engine.ticks import DelayModel
 from ...simulator.testbench.bench import Bench
 from .options import SimulationOptions
 
+# An entry holds its netlist, whose id is therefore not reused.
+_annotated = WeakValueDictionary[tuple[object, ...], Physics]()
+
 
 def annotate(bench: Bench, *, estimated_wires: bool = True) -> Physics:
-    """The nominal chip of a bench. Raises ``InputError`` for a faulty SPEF or SDF file."""
-    design = bench.design
-    return nominal_chip(
-        bench.netlist, bench.clock, design.spef, design.sdf, estimated_wires=estimated_wires
+    """The nominal chip of a bench, which is shared for as long as it is held.
+
+    Raises ``InputError`` for a faulty SPEF or SDF file.
+    """
+    given = bench.clock, bench.design.spef, bench.design.sdf
+    key = id(bench.netlist), *given, estimated_wires
+    physics = _annotated.get(key) or nominal_chip(
+        bench.netlist, *given, estimated_wires=estimated_wires
     )
+    _annotated[key] = physics
+    return physics
 
 
 def simulator_for(

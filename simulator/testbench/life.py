@@ -7,7 +7,7 @@ loaded in the reset, it meets the next operation's data, and it stays on after `
 import math
 from collections.abc import Mapping
 from itertools import islice, product
-from weakref import WeakKeyDictionary
+from weakref import WeakKeyDictionary, WeakSet
 
 import numpy as np
 
@@ -33,6 +33,7 @@ FEWEST_IDLE_CYCLES, MOST_IDLE_CYCLES = 2, 32
 Mode = dict[str, int]
 
 _lives: WeakKeyDictionary[Bench, list["Life"]] = WeakKeyDictionary()
+_not_blind: WeakSet[Bench] = WeakSet()
 
 
 class Life(Bench):
@@ -273,6 +274,8 @@ def _assumptions(bench: Bench) -> list[Assumption]:
 
 def check_not_blind(bench: Bench) -> None:
     """Raise ``NoVerdictError`` where no test could fire, whatever flaw the design has."""
-    check_groups_differ(bench)
-    check_outputs_get_data(bench)
-    check_something_unwaived(lives(bench))
+    if bench not in _not_blind:
+        check_groups_differ(bench)
+        check_outputs_get_data(bench)
+        check_something_unwaived(lives(bench))
+        _not_blind.add(bench)
