@@ -1,11 +1,14 @@
 // SPECK 96/96 encryption on three shares, with a Kogge-Stone adder; the key is not masked.
 //
-// Claim:      with the defaults, first-order probing security with glitches and transitions.
-//             Else none. Diehl, Abdulgadir, Kaps and Gaj measured leaks with Refresh = 0, which
+// Claim:      with Registered and Refresh = 2, first-order probing security with glitches and
+//             transitions. Else none. Refresh = 1 is the design of Diehl, Abdulgadir, Kaps and Gaj:
+//             what an adder stage held a round ago is faintly correlated with what overwrites it,
+//             in a way that depends on the data. They measured leaks with Refresh = 0, which
 //             leaves stages 1 to 6 unrefreshed, both with and without Registered.
 // Assumes:    data_sh_i is shared uniformly, and RndPool is 0 (see rnd_source).
 // Randomness: 266 bits per round, at most 47 per cycle, on 93 wires; with Refresh = 0, 47 per
-//             round. Registered = 0 with Refresh = 1 uses the 93 bits several times over.
+//             round; with Refresh = 2, 878 per round on 358 wires. Registered = 0 with a Refresh
+//             uses the wires several times over.
 // Latency:    224 cycles, or 28 with Registered = 0.
 module speck96_ti #(
   parameter integer Registered = 1,
@@ -17,14 +20,14 @@ module speck96_ti #(
   input  wire         start_i,
   input  wire [ 95:0] key_i,
   input  wire [287:0] data_sh_i,
-  input  wire [(RndPool > 0 ? RndPool : Refresh != 0 ? 93 : 47)-1:0] rnd_i,
+  input  wire [(RndPool > 0 ? RndPool : Refresh == 2 ? 358 : Refresh != 0 ? 93 : 47)-1:0] rnd_i,
   output wire [287:0] data_sh_o,
   output wire         done_o
 );
-  localparam integer RndWidth = Refresh != 0 ? 93 : 47;
+  localparam integer RndWidth = Refresh == 2 ? 358 : Refresh != 0 ? 93 : 47;
 
-  wire        load;
-  wire [92:0] rnd;
+  wire load;
+  wire [(Refresh == 2 ? 358 : 93)-1:0] rnd;
 
   rnd_source #(.Width(RndWidth), .Pool(RndPool)) u_rnd (
     .clk_i(clk_i), .load_i(load), .rnd_i(rnd_i), .rnd_o(rnd[RndWidth-1:0])

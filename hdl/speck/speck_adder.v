@@ -7,11 +7,13 @@
 //
 // Bit 47 of g and p reaches no sum, nor does p below 2D; neither is built.
 //
-// Claim:      with Registered and Refresh, a first-order threshold implementation.
+// Claim:      with Registered and Refresh = 1, a first-order threshold implementation of one
+//             addition. Its stages stay correlated with the sum, unless Refresh = 2.
 // Assumes:    with Registered, the operands stay while en_i's bits are high one after another.
 // Randomness: one bit per position and stage, common to its two ANDs: 47 in stage 0, and with
-//             Refresh 219 in the others. Even and odd stages read different halves of rnd_i:
-//             on one wire, a cell would see the bit that has just refreshed its own operands.
+//             Refresh = 1 219 in the others. With Refresh = 2, two bits per AND: 878.
+//             Even and odd stages read different halves of rnd_i: on one wire, a cell would see
+//             the bit that has just refreshed its own operands.
 // Latency:    7 cycles with Registered, else combinational.
 // Layout:     share i occupies [48*i +: 48].
 module speck_adder #(
@@ -23,9 +25,12 @@ module speck_adder #(
   input  wire [          6:0] en_i,
   input  wire [Shares*48-1:0] a_sh_i,
   input  wire [Shares*48-1:0] b_sh_i,
-  input  wire [         92:0] rnd_i,  // {odd stages' 46, even stages' 47}
+  input  wire [(Refresh == 2 ? 358 : 93)-1:0] rnd_i,  // {odd stages', even stages'}
   output wire [Shares*48-1:0] sum_sh_o
 );
+  localparam integer BitsPerAnd = Refresh == 2 ? 2 : 1;
+  localparam integer EvenBits   = Refresh == 2 ? 176 : 47;
+
   genvar s, i;
   for (s = 0; s < 7; s = s + 1) begin : g_stage
     // This stage leaves g[46:0] and p[46:Reach].
@@ -34,13 +39,15 @@ module speck_adder #(
     localparam integer GAnds = 47 - D;
     localparam integer PBits = s < 6 ? 47 - Reach : 0;
     localparam integer Width = 47 + PBits;
+    localparam integer Fresh = Refresh == 2 ? 2 * (GAnds + (s > 0 ? PBits : 0)) : GAnds;
+    localparam integer PFrom = Refresh == 2 ? 2 * GAnds : D;
 
-    wire [       GAnds-1:0] rnd = rnd_i[s%2*47 +: GAnds];
+    wire [       Fresh-1:0] rnd = rnd_i[s%2*EvenBits +: Fresh];
     wire [Shares*GAnds-1:0] left_sh, right_sh, product_sh;
     wire [Shares*Width-1:0] pg_sh_d, pg_sh;  // {p, g} in each share
 
-    speck_and #(.Shares(Shares), .Width(GAnds), .Refresh(s == 0 ? 1 : Refresh)) u_generate (
-      .a_sh_i(left_sh), .b_sh_i(right_sh), .rnd_i(rnd), .z_sh_o(product_sh)
+    speck_and #(.Shares(Shares), .Width(GAnds), .Refresh(s == 0 ? BitsPerAnd : Refresh)) u_generate (
+      .a_sh_i(left_sh), .b_sh_i(right_sh), .rnd_i(rnd[0 +: BitsPerAnd*GAnds]), .z_sh_o(product_sh)
     );
 
     for (i = 0; i < Shares; i = i + 1) begin : g_share
@@ -65,7 +72,7 @@ module speck_adder #(
       wire [Shares*PBits-1:0] high_sh, low_sh, p_sh;
 
       speck_and #(.Shares(Shares), .Width(PBits), .Refresh(Refresh)) u_propagate (
-        .a_sh_i(high_sh), .b_sh_i(low_sh), .rnd_i(rnd[D +: PBits]), .z_sh_o(p_sh)
+        .a_sh_i(high_sh), .b_sh_i(low_sh), .rnd_i(rnd[PFrom +: BitsPerAnd*PBits]), .z_sh_o(p_sh)
       );
 
       for (i = 0; i < Shares; i = i + 1) begin : g_share

@@ -10,7 +10,7 @@ module speck_kogge_stone_core #(
   input  wire                 start_i,
   input  wire [         95:0] key_i,
   input  wire [Shares*96-1:0] data_sh_i,
-  input  wire [         92:0] rnd_i,
+  input  wire [(Refresh == 2 ? 358 : 93)-1:0] rnd_i,
   output wire                 load_o,
   output wire [Shares*96-1:0] data_sh_o,
   output wire                 done_o

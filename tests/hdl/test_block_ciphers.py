@@ -1,15 +1,18 @@
 """The cores of Diehl, Abdulgadir, Kaps and Gaj. Their long runs are the study diehl-2018."""
 
+import numpy as np
 import pytest
 
 from tests.hdl.vectors import each_list
 from tests.support import cli_json
+from togglescope.experiments.core.opening import open_bench
 from togglescope.hdl.aes.model import aes128
 from togglescope.hdl.led.model import led80
 from togglescope.hdl.present.model import present80
 from togglescope.hdl.simon.model import simon96
 from togglescope.hdl.speck.model import speck96
 from togglescope.hdl.twine.model import twine80
+from togglescope.simulator.engine.stimulus import unpack_bits
 
 CYCLES = {
     "aes128": 10,
@@ -21,6 +24,7 @@ CYCLES = {
     "speck96": 28,
     "speck96-multicycle": 224,
     "speck96-ti": 224,
+    "speck96-ti-full-refresh": 224,
     "speck96-ti-no-refresh": 224,
     "speck96-ti-single-cycle": 28,
     "present80": 31,
@@ -76,6 +80,24 @@ def test_the_failed_specks_fail_for_the_papers_reasons(core, flaw):
     assert code == 1
     failed = [name for name, answer in result["properties"].items() if answer == "fail"]
     assert failed == [flaw, "probing"]
+
+
+def test_one_fresh_bit_per_and_leaves_specks_rounds_correlated():
+    """Share 2 of g[3] in the adder's stage 1 reads these bits, as the second round overwrites them.
+
+    The correlation is that of the gadgets' equations, tried on all masks.
+    """
+    bench = open_bench("speck96-ti")
+    register = "u_core.u_adder.g_stage[0].g_registered.u_reg.q_sh_o"
+    # The shares 0 of g[2] and p[3], and the shares 2 of g[3] and p[3].
+    nets = [bench.netlist.net_names.index(f"{register}[{it}]") for it in (2, 49, 189, 235)]
+    for plaintext, sign in ((0, -1), (2**96 - 1, 1)):
+        batch = bench.stimulus([sign + 1], 1 << 18, values={"plaintext": plaintext})
+        steps = batch.spanning(bench.design.reset_cycles + 8, 2)
+        (old_g, old_p, _, _), (_, p0, g2, p2) = unpack_bits(bench.simulator.values(steps, nets))
+        parity = (old_g ^ old_p ^ g2)[(p0 == 0) & (p2 == 1)]
+        error = 3 / np.sqrt(len(parity))
+        assert 1 - 2 * parity.mean() == pytest.approx(sign / 64, abs=error)
 
 
 def test_the_pipelined_masked_aes_shows_no_leak_on_any_net():
