@@ -7,8 +7,8 @@ is written ``m0, m1, s ^ m0 ^ m1``.
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
-from functools import cache, reduce
+from collections.abc import Callable, Collection, Iterable, Sequence, Sized
+from functools import cache, lru_cache, reduce
 from operator import and_, xor
 from typing import NamedTuple, TypeVar
 
@@ -28,6 +28,9 @@ ONE: Value = frozenset({ONE_TERM})
 
 _LARGEST_PRODUCT = 4096
 _ROWS_PER_UNIT_OF_WORK = 32
+_BYTES_PER_SET, _BYTES_PER_MEMBER = 280, 56
+_COPIES_OF_AN_EXPANSION = 2
+"""The search for uniform blocks keeps a value that was multiplied out in several forms."""
 
 
 class Term(NamedTuple):
@@ -48,14 +51,33 @@ class ExhaustedError(Exception):
     """An algebra has outgrown what a proof may hold."""
 
 
+class Room:
+    """The bytes ``left`` to the algebras of one step. They are estimated alike on all machines."""
+
+    def __init__(self, left: float = math.inf) -> None:
+        self.left = left
+
+    def take(self, size: int) -> None:
+        self.left -= size
+        if self.left < 0:
+            raise ExhaustedError
+
+
+def bytes_of(sets: Collection[Sized]) -> int:
+    """About what these Python sets take."""
+    return _BYTES_PER_SET * len(sets) + _BYTES_PER_MEMBER * sum(map(len, sets))
+
+
 class Algebra:
     """A table of at most ``capacity`` terms. ``work`` counts the terms that were handled.
 
     ``verdicts`` remembers, for groups of values, whether they were shown to be harmless.
     """
 
-    def __init__(self, terms: Sequence[Term] = (), capacity: float = math.inf) -> None:
-        self.capacity = capacity
+    def __init__(
+        self, terms: Sequence[Term] = (), capacity: float = math.inf, room: Room | None = None
+    ) -> None:
+        self.capacity, self.room = capacity, room or Room()
         self.terms = list(terms) or [Term(frozenset(), NOTHING, False, 0)]
         self.masks = {number for number, term in enumerate(self.terms) if number in term.masks}
         self.secrets = {number for number, term in enumerate(self.terms) if term.secret}
@@ -64,6 +86,7 @@ class Algebra:
         self._products = {term.factors: k for k, term in enumerate(self.terms) if term.factors}
         self._polynomials: dict[int, Polynomial] = {ONE_TERM: {NOTHING}}
         self._expansions: dict[int, Value] = {}
+        self._summaries: dict[Value, Term] = {}
 
     def mask(self) -> Value:
         self.masks.add(len(self.terms))
@@ -79,9 +102,9 @@ class Algebra:
         if len(distinct) <= 1:
             return next(iter(distinct), ONE)
         if distinct not in self._products:
-            inner = NOTHING.union(*distinct)
-            degree = sum(max(self.terms[term].degree for term in factor) for factor in distinct)
-            term = Term(distinct, self.masks_of(inner), self.has_secret(inner), degree)
+            _, masks, secrets, degrees = zip(*map(self._summary, distinct), strict=True)
+            term = Term(distinct, NOTHING.union(*masks), any(secrets), sum(degrees))
+            self.work += len(distinct) + len(term.masks) // 4
             self._products[distinct] = self._add(term)
         return frozenset({self._products[distinct]})
 
@@ -114,9 +137,12 @@ class Algebra:
         """The value multiplied out, so that equal terms cancel. Too large a product stays whole."""
         for term in sorted(value.difference(self._expansions)):
             monomials = sorted(self._polynomial(frozenset({term})), key=sorted)
-            factors = ((frozenset({variable}) for variable in it) for it in monomials)
+            factors = (map(_alone, it) for it in monomials)
             self._expansions[term] = sum_of(map(self.product, factors))
-        return sum_of(self._expansions[term] for term in value)
+            self.room.take(bytes_of([self._expansions[term]]))
+        total = sum_of(self._expansions[term] for term in value)
+        self.room.take(_COPIES_OF_AN_EXPANSION * bytes_of([total]))
+        return total
 
     def table(self, values: Sequence[Value], variables: Sequence[int]) -> NDArray[np.uint64]:
         """For each assignment of the variables, up to 64 values as the bits of one number.
@@ -126,16 +152,10 @@ class Algebra:
         rows = 1 << len(variables)
         columns = dict(zip(variables, _counting_columns(len(variables)), strict=True))
         columns[ONE_TERM] = (1 << rows) - 1
-
-        def column_of(value: Value) -> int:
-            for term in value:
-                if term not in columns:
-                    columns[term] = reduce(and_, map(column_of, self.terms[term].factors))
-            return reduce(xor, (columns[term] for term in value), 0)
-
         codes = np.zeros(rows, np.uint64)
         for value in values:
-            packed = np.frombuffer(column_of(value).to_bytes(rows // 8 + 1, "little"), np.uint8)
+            column = self._column(value, columns)
+            packed = np.frombuffer(column.to_bytes(rows // 8 + 1, "little"), np.uint8)
             codes += codes
             codes += np.unpackbits(packed, count=rows, bitorder="little")
         self.work += len(columns) + rows * (len(values) + 8) // _ROWS_PER_UNIT_OF_WORK // 8
@@ -143,11 +163,28 @@ class Algebra:
 
     def independent_parts(self, values: Sequence[Value]) -> list[list[Value]]:
         """Split values into groups that have no mask in common."""
-        return connected(values, self.masks_of)
+        self.work += len(values)
+        return connected(values, lambda value: self._summary(value).masks)
+
+    def _summary(self, value: Value) -> Term:
+        """The masks, secrets and degree of a whole value, which is a factor of many products."""
+        if value not in self._summaries:
+            degree = max((self.terms[term].degree for term in value), default=0)
+            summary = Term(frozenset(), self.masks_of(value), self.has_secret(value), degree)
+            self.room.take(bytes_of([value, summary.masks]))
+            self._summaries[value] = summary
+        return self._summaries[value]
+
+    def _column(self, value: Value, columns: dict[int, int]) -> int:
+        for term in value.difference(columns):
+            factors = (self._column(it, columns) for it in self.terms[term].factors)
+            columns[term] = reduce(and_, factors)
+        return reduce(xor, (columns[term] for term in value), 0)
 
     def _add(self, term: Term) -> int:
         if len(self.terms) >= self.capacity:
             raise ExhaustedError
+        self.room.take(2 * _BYTES_PER_SET + _BYTES_PER_MEMBER * len(term.masks))
         if term.secret:
             self.secrets.add(len(self.terms))
         self.terms.append(term)
@@ -159,6 +196,7 @@ class Algebra:
         for term in value:
             if term not in self._polynomials:
                 self._polynomials[term] = self._multiplied_out(term)
+                self.room.take(bytes_of(self._polynomials[term]))
             total ^= self._polynomials[term]
         return total
 
@@ -171,6 +209,12 @@ class Algebra:
             self.work += len(result) * len(factor)
             result = multiply(result, factor)
         return result if self.terms[term].factors else whole
+
+
+@lru_cache(maxsize=1 << 14)
+def _alone(term: int) -> Value:
+    """One object for all the products in which a variable stands."""
+    return frozenset({term})
 
 
 def multiply(left: Polynomial, right: Polynomial) -> Polynomial:
@@ -238,12 +282,13 @@ def eliminate(
     relations: dict[int, Value] = {}
     result = []
     for value in values:
-        while hits := value.intersection(pivots):
+        while hits := value & pivots:
             algebra.work += 1 + len(value) // 4
-            pivot = max(hits)
-            if pivot not in relations:
-                relations[pivot] = value ^ rename(value)
-            value ^= relations[pivot]
+            if (pivot := max(hits)) in relations:
+                value ^= relations[pivot]
+            else:
+                renamed = rename(value)
+                value, relations[pivot] = renamed, value ^ renamed if renamed else value
         result.append(value)
     algebra.work += len(values)
     return result

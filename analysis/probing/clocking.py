@@ -257,6 +257,7 @@ def _assemble(
     simulated = np.arange(len(sources)) < gates.sources
     simulated[list(circuit.hidden)] = False
     upcoming = np.array([it[::-1] for it in added.upcoming.items()], np.int64).reshape(-1, 2)
+    data = {cell.source: cell.data for cell in circuit.storage}
     latches = {cell.source: [cell.data, cell.clock] for cell in circuit.storage if cell.is_latch}
     controls = {
         cell.source: [node for node in (cell.clear, cell.preset) if node > HIGH]
@@ -268,6 +269,7 @@ def _assemble(
         tables=tables,
         next=np.ascontiguousarray(following),
         first=np.ascontiguousarray(first),
+        data=number[[data.get(source, NO_NODE) for source in sources]],
         initial=initial,
         upcoming=number[upcoming],
         simulated=simulated,

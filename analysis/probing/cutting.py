@@ -13,8 +13,7 @@ What remains of the old secrets is then given new names. That overstates, becaus
 take any values, but it makes every round look like the one before.
 """
 
-from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence, Set
 from typing import NamedTuple
 
 import numpy as np
@@ -65,23 +64,28 @@ def _cancel_masks(derivatives: Derivatives, values: list[Value], tried: set[Valu
 
 def _replace_uniform_blocks(algebra: Algebra, values: list[Value], old: set[int]) -> set[int]:
     """Rule 3, in place. Returns the masks that stand for the blocks now."""
-    unsettled = [it for it in dict.fromkeys(values) if not old.isdisjoint(algebra.masks_of(it))]
-    expanded = {value: algebra.expanded(value) for value in unsettled}
-    masked = {
-        value: frozenset(it for it in terms if not old.isdisjoint(algebra.terms[it].masks))
-        for value, terms in expanded.items()
-    }
+    holding = _terms_holding(algebra, values, old)
+    expanded = {it: algebra.expanded(it) for it in dict.fromkeys(values) if it & holding}
+    holding = _terms_holding(algebra, expanded.values(), old)
+    masked = {value: terms & holding for value, terms in expanded.items()}
     basis = _reduced_basis(algebra, list(masked.values()))
     renamed: dict[Value, Value] = {}
     for block in algebra.independent_parts(list(basis.values())):
         if _is_uniform(algebra, block):
             renamed |= {member: algebra.mask() for member in block}
-    gone = algebra.masks_of(NOTHING.union(*renamed))
+    gone = _terms_holding(algebra, masked, algebra.masks_of(NOTHING.union(*renamed)))
     for index, value in enumerate(values):
-        if value in masked and not gone.isdisjoint(algebra.masks_of(value)):
+        if value in masked and value & gone:
             members = [basis[it] for it in masked[value] if basis.get(it) in renamed]
             values[index] = sum_of([expanded[value], *members, *map(renamed.__getitem__, members)])
     return set().union(*renamed.values())
+
+
+def _terms_holding(algebra: Algebra, values: Iterable[Value], masks: Set[int]) -> frozenset[int]:
+    """The terms of these values that depend on any of the masks."""
+    terms = NOTHING.union(*values)
+    algebra.work += len(terms)
+    return frozenset(it for it in terms if not masks.isdisjoint(algebra.terms[it].masks))
 
 
 def _reduced_basis(algebra: Algebra, values: list[Value]) -> dict[int, Value]:
@@ -112,34 +116,44 @@ def _is_uniform(algebra: Algebra, block: list[Value]) -> bool:
 
 def forget(algebra: Algebra, values: Sequence[Value]) -> State:
     """Give one new name to all in a value that holds no mask, or has grown too large to follow."""
-    split = [_by_masked_factors(algebra, value) for value in values]
+    unmasked = _unmasked_factors(algebra, NOTHING.union(*values))
+    split = [_by_masked_factors(algebra, value, unmasked) for value in values]
     coefficients = list(dict.fromkeys(it for _, scaled in split for it in scaled.values()))
     shells = [algebra.product(factors) for _, scaled in split for factors in scaled]
     renamed = _renamed(algebra, [*(rest for rest, _ in split), *coefficients], shells)
     name = dict(zip(coefficients, renamed[len(values) :], strict=True))
     joined = [
-        sum_of([rest, *(algebra.product([*it, name[scaled[it]]]) for it in scaled)])
+        rest ^ sum_of(algebra.product([*it, name[scaled[it]]]) for it in scaled) if scaled else rest
         for rest, (_, scaled) in zip(renamed, split, strict=False)
     ]
     return _compacted(algebra, joined)
 
 
-def _by_masked_factors(algebra: Algebra, value: Value) -> tuple[Value, dict[Factors, Value]]:
+def _unmasked_factors(algebra: Algebra, terms: frozenset[int]) -> dict[int, Factors]:
+    """By product that holds a mask, its factors that hold none, if it has any."""
+    found = {}
+    for number in terms - algebra.masks:
+        term = algebra.terms[number]
+        if term.factors and term.masks and term.degree <= HIGHEST_DEGREE:
+            found[number] = frozenset(it for it in term.factors if not algebra.masks_of(it))
+    return {number: factors for number, factors in found.items() if factors}
+
+
+def _by_masked_factors(
+    algebra: Algebra, value: Value, unmasked: dict[int, Factors]
+) -> tuple[Value, dict[Factors, Value]]:
     """Write ``a b m ^ c m`` as ``(a b ^ c) m``, so that ``a b`` gets the name it has elsewhere.
 
     Returns the other terms, and for each set of factors with masks what multiplies it.
     """
-    rest, scaled = set(value), defaultdict[Factors, Value](lambda: ZERO)
-    for number in sorted(value - algebra.masks):
-        term = algebra.terms[number]
-        if term.factors and term.masks and term.degree <= HIGHEST_DEGREE:
-            unmasked = frozenset(it for it in term.factors if not algebra.masks_of(it))
-            if unmasked:
-                rest.remove(number)
-                scaled[term.factors - unmasked] ^= algebra.expanded(algebra.product(unmasked))
-    if len(scaled) > _MOST_PRODUCTS:
+    scaled: dict[Factors, Value] = {}
+    for number in (chosen := sorted(unmasked.keys() & value)):
+        masked = algebra.terms[number].factors - unmasked[number]
+        coefficient = algebra.expanded(algebra.product(unmasked[number]))
+        scaled[masked] = scaled.get(masked, ZERO) ^ coefficient
+    if not 0 < len(scaled) <= _MOST_PRODUCTS:
         return value, {}
-    return frozenset(rest), scaled
+    return value.difference(chosen), scaled
 
 
 def _renamed(algebra: Algebra, values: list[Value], others: list[Value]) -> list[Value]:
@@ -174,18 +188,30 @@ def _renamed(algebra: Algebra, values: list[Value], others: list[Value]) -> list
 
 
 def _compacted(algebra: Algebra, values: Sequence[Value]) -> State:
-    number = {ONE_TERM: ONE_TERM}
-    terms = [algebra.terms[ONE_TERM]]
+    numbers = _Numbers(algebra)
+    renumbered = tuple(map(numbers.of, values))
+    return State(tuple(numbers.terms), renumbered)
 
-    def renumbered(value: frozenset[int]) -> Value:
-        for old in sorted(value):
-            if old not in number:
-                term = algebra.terms[old]
-                factors = frozenset(map(renumbered, sorted(term.factors, key=sorted)))
-                masks = frozenset({len(terms)}) if old in algebra.masks else renumbered(term.masks)
-                number[old] = len(terms)
-                terms.append(Term(factors, masks, term.secret, term.degree))
-        return frozenset(number[old] for old in value)
 
-    values = [renumbered(value) for value in values]
-    return State(tuple(terms), tuple(values))
+class _Numbers:
+    """New numbers for an algebra's terms, in the order of their first use."""
+
+    def __init__(self, algebra: Algebra) -> None:
+        self._algebra, self._number = algebra, {ONE_TERM: ONE_TERM}
+        self._values: dict[Value, Value] = {}
+        self.terms = [algebra.terms[ONE_TERM]]
+
+    def of(self, value: Value) -> Value:
+        if (known := self._values.get(value)) is None:
+            for old in sorted(value.difference(self._number)):
+                if old not in self._number:
+                    self._add(old)
+            known = self._values[value] = frozenset(map(self._number.__getitem__, value))
+        return known
+
+    def _add(self, old: int) -> None:
+        term = self._algebra.terms[old]
+        factors = frozenset(map(self.of, sorted(term.factors, key=sorted)))
+        masks = frozenset({len(self.terms)}) if old in self._algebra.masks else self.of(term.masks)
+        self._number[old] = len(self.terms)
+        self.terms.append(Term(factors, masks, term.secret, term.degree))

@@ -15,6 +15,7 @@ from .algebra import ONE, ONE_TERM, Algebra, Value, sum_of
 HIGHEST_DEGREE = 8
 _INPUTS_AT_DEGREE_ZERO = 45
 _MOST_MASKS = 96
+_BYTES_BESIDE_A_COLUMN = 80
 
 Column = int
 """A bit for each of the random inputs."""
@@ -82,6 +83,9 @@ class Derivatives:
                 for mask in term.masks
             }
             self._algebra.work += len(factors) * len(derivatives)
+        self._algebra.room.take(
+            (1 + len(derivatives)) * (_BYTES_BESIDE_A_COLUMN + self._inputs // 8)
+        )
         self._terms[number] = column, derivatives
         return column, derivatives
 

@@ -42,10 +42,11 @@ def is_harmless(algebra: Algebra, values: Collection[Value]) -> bool:
 def without_masked(algebra: Algebra, values: Iterable[Value]) -> list[Value]:
     """Rule 1, for as long as it applies and a secret is left. The rest tells exactly as much."""
     left = list(dict.fromkeys(values))
-    while free := (NOTHING.union(*left) & algebra.masks) - algebra.nonlinear_masks(left):
+    terms = NOTHING.union(*left)
+    while free := (terms & algebra.masks) - algebra.masks_of(terms - algebra.masks):
         reduced = eliminate(algebra, left, free, lambda value: ZERO)
         left = [value for value in dict.fromkeys(reduced) if value]
-        if not any(map(algebra.has_secret, left)):
+        if not algebra.has_secret(terms := NOTHING.union(*left)):
             break
     return left
 

@@ -8,18 +8,17 @@ gives the same answers, so the rounds of a cipher are proved once.
 
 import gc
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from .algebra import NOTHING, ONE, ZERO, Algebra, ExhaustedError, Value, sum_of
+from .algebra import Algebra, ExhaustedError, Room, Value
 from .cutting import State, cut, forget
 from .independence import is_harmless
-from .logic import HIGH
+from .memo import Memo, Proofs, digest_of
+from .moments import Moment
 from .pairs import Pairs
 from .reach import beside_secrets, near_secrets
 from .sets import Flags, Ints, Sets
@@ -31,51 +30,34 @@ _COST_OF_A_FULL_PROOF = 1 / 32
 _MOST_PAIRED_PROBES = 3000
 _TERMS_PER_SOURCE = 16
 _TERMS_OF_A_SMALL_CIRCUIT = 50_000
+_SHARE_OF_A_STEP, _SHARE_OF_A_MEMO = 1 / 2, 1 / 5
+
+_Seen = list[frozenset[Value]]
+"""By probe, the values that it sees."""
 
 
-@dataclass(frozen=True, eq=False)
-class Proofs:
-    """What was shown for one step. Steps that repeat it get the same object.
+class _Task(NamedTuple):
+    """What is asked of a step: its update, the name of its view, and the probes to be paired."""
 
-    ``harmless`` is by probe. ``uniform`` says that the registers were a uniform sharing, or plain
-    masks, in the step before. ``pairs`` counts the pairs of probes within the step, if all of them
-    were proved.
-    """
-
-    harmless: Flags
-    uniform: bool
-    pairs: int | None = None
+    following: Update
+    view: bytes
+    paired: bytes | None
 
 
-class _Moment(NamedTuple):
-    """A step's ``values`` by source, and what the next step has ``needed`` of them."""
+class _PairQuestion(NamedTuple):
+    """A step after its cut. The last values of the ``state`` are those of these ``sources``."""
 
-    algebra: Algebra
-    values: dict[int, Value]
-    needed: list[Value]
-
-    @property
-    def everything(self) -> list[Value]:
-        return [*self.needed, *self.values.values()]
-
-    def rewritten(self, algebra: Algebra, everything: list[Value]) -> "_Moment":
-        values = dict(zip(self.values, everything[len(self.needed) :], strict=True))
-        return _Moment(algebra, values, everything[: len(self.needed)])
-
-    def seen(self, following: Update, view: View) -> tuple[list[frozenset[Value]], Flags]:
-        """By probe of the next step, what it sees, and whether that step alone shows it all."""
-        now, _ = _apply(self.algebra, following, self.needed)
-        earlier, later = _seen(view.before, self.values), _seen(view.now, now)
-        seen = [frozenset(old + new) for old, new in zip(earlier, later, strict=True)]
-        alone = [len(both) == len(set(new)) for both, new in zip(seen, later, strict=True)]
-        return seen, np.array(alone, np.bool_)
+    state: State
+    sources: tuple[int, ...]
+    task: _Task
 
 
 class Induction:
     """Ask for the steps in order. ``allowance`` is the work that may be spent, in terms handled.
 
     A step in which every probe that is ``standing`` is proved spares all other methods their work,
-    and so counts for less. ``with_pairs`` asks for the pairs of those probes too.
+    and so counts for less. ``with_pairs`` asks for the pairs of those probes too. The algebras
+    and the ``memo`` keep within ``memory`` bytes.
     """
 
     def __init__(
@@ -86,17 +68,21 @@ class Induction:
         standing: Flags | None = None,
         *,
         with_pairs: bool = False,
+        memory: float = math.inf,
+        memo: Memo | None = None,
     ) -> None:
-        self._with_pairs = with_pairs
+        self._with_pairs, self._memory, self._memo = with_pairs, memory, memo or Memo()
+        self._memo.turn_to(variables.logic)
+        self.out_of_memory = False
         self._standing, self._refund, self._exhausted = standing, 0.0, False
         self._capacity = _TERMS_OF_A_SMALL_CIRCUIT + _TERMS_PER_SOURCE * variables.logic.sources
         # A second probe may stand on a copy of a mask that never meets a share.
         needed = near_secrets(variables) if with_pairs else beside_secrets(variables, views)
-        self._updates = Updates(variables, needed)
+        self._updates = Updates(variables, needed, self._memo.updates)
         self._views, self._allowance = views, allowance
         self._state = State((), ())
         self._update = self._updates.of_step(POWER_UP)
-        self._answers: dict[tuple[State, Update, Update, int, bytes], tuple[State, Proofs]] = {}
+        self._names_of_views: dict[int, bytes] = {}
         self._work = 0
         self.proofs: list[Proofs] = []
         self._steps, self._steered = variables.steps, False
@@ -114,7 +100,12 @@ class Induction:
 
     @property
     def distinct_steps(self) -> int:
-        return len(self._answers)
+        return len(set(self.proofs))
+
+    @property
+    def out_of_effort(self) -> bool:
+        """Whether more effort would take the proof further."""
+        return not (self._has_effort_left or self._exhausted)
 
     def is_steered(self) -> bool:
         """Whether public bits may decide what the design does with the shares, in any step."""
@@ -142,43 +133,55 @@ class Induction:
         self._steered |= following.steered
         wanted = np.flatnonzero(self._standing[step]) if self._standing is not None else None
         paired = wanted if self._with_pairs else None
-        pattern = int(self._views.pattern[step]), b"" if paired is None else paired.tobytes()
-        question = self._state, self._update, following, *pattern
-        if question not in self._answers:
-            work = self._work
+        task = _Task(
+            following, self._name_of_view(step), None if paired is None else paired.tobytes()
+        )
+        question = self._state, self._update, task
+        if (answer := self._memo.steps.get(question)) is None:
+            work, room = self._work, Room(self._memory * _SHARE_OF_A_STEP)
             try:
                 with _without_cycle_collection():
-                    self._answers[question] = self._answer(
-                        following, self._views.of_step(step), paired
-                    )
+                    answer = self._answer(task, self._views.of_step(step), paired, room)
             except ExhaustedError:
                 self._exhausted = True
                 return False
-            harmless = self._answers[question][1].harmless
-            if harmless[slice(None) if wanted is None else wanted].all():
+            finally:
+                self.out_of_memory |= room.left < 0
+            if answer[1].harmless[slice(None) if wanted is None else wanted].all():
                 self._refund += (self._work - work) * (1 - _COST_OF_A_FULL_PROOF)
-        self._state, proofs = self._answers[question]
-        self._update = following
-        self.proofs.append(proofs)
+            # Another mode may have the effort to do better.
+            if self._has_effort_left:
+                self._memo.steps.add(question, answer, answer[0], self._memory * _SHARE_OF_A_MEMO)
+        self._state, self._update = answer[0], following
+        self.proofs.append(answer[1])
         return True
 
-    def _answer(self, following: Update, view: View, paired: Ints | None) -> tuple[State, Proofs]:
-        algebra = Algebra(self._state.terms, self._capacity)
-        values, leaves = _apply(algebra, self._update, self._state.values)
-        uncut = _Moment(algebra, values, [*_sums(algebra, following, values), *leaves])
+    def _name_of_view(self, step: int) -> bytes:
+        if (pattern := int(self._views.pattern[step])) not in self._names_of_views:
+            now, before = self._views.of_step(step)
+            self._names_of_views[pattern] = digest_of(
+                now.start, now.items, before.start, before.items
+            )
+        return self._names_of_views[pattern]
+
+    def _answer(
+        self, task: _Task, view: View, paired: Ints | None, room: Room
+    ) -> tuple[State, Proofs]:
+        algebra, following = Algebra(self._state.terms, self._capacity, room), task.following
+        uncut = Moment.of(algebra, self._update, self._state.values, following)
         after_cut = uncut.rewritten(algebra, cut(algebra, uncut.everything))
         # Without the registers that only a probe reads, more masks may be free.
         state = forget(algebra, cut(algebra, after_cut.needed))
-        moment = after_cut.rewritten(*self._forgotten(algebra, after_cut.everything))
+        forgotten = forget(algebra, after_cut.everything)
+        moment = after_cut.rewritten(self._algebra_of(forgotten, algebra), forgotten.values)
 
-        seen, one_step_only = moment.seen(following, view)
+        seen, one_step_only = moment.seen(following, view, np.arange(len(view.now)))
         harmless = self._decide(moment.algebra, seen)
         uniform = not moment.algebra.nonlinear_masks(moment.values.values())
         with suppress(ExhaustedError):
             # A cut renames, which can hide that one bit follows from the others that a probe sees.
             if len(probes := np.flatnonzero(~harmless)):
-                before_cut, _ = uncut.seen(following, view)
-                harmless[probes] = self._decide(algebra, [before_cut[it] for it in probes])
+                harmless[probes] = self._decide(algebra, uncut.seen(following, view, probes)[0])
             # A probe that sees one step only, as after a wiped register, may need a later cut.
             for group in (one_step_only, ~one_step_only):
                 if len(probes := np.flatnonzero(group & ~harmless)):
@@ -186,48 +189,58 @@ class Induction:
                     harmless[probes] = self._decide_after_cut(moment.algebra, doubtful)
         pairs = None
         if paired is not None and harmless[paired].all():
-            with suppress(ExhaustedError):
-                pairs = self._decide_pairs(moment, uncut, following, view, paired)
+            # Steps with other histories often come out of the cut alike.
+            question = _PairQuestion(forgotten, tuple(moment.values), task)
+            if (pairs := self._memo.pairs.get(question)) is None:
+                widest = paired[_largest([seen[it] for it in paired])]
+                with suppress(ExhaustedError):
+                    pairs = self._decide_pairs(question, moment.algebra, seen, uncut, view, widest)
         self._count(algebra)
         self._count(moment.algebra)
         return state, Proofs(harmless, uniform, pairs)
 
     def _decide_pairs(
-        self, moment: _Moment, uncut: _Moment, following: Update, view: View, probes: Ints
+        self,
+        question: _PairQuestion,
+        algebra: Algebra,
+        seen: _Seen,
+        uncut: Moment,
+        view: View,
+        probes: Ints,
     ) -> int | None:
-        """How many pairs there are, without probes that see part of what another sees."""
-        seen, _ = moment.seen(following, view)
-        probes = probes[_largest([seen[it] for it in probes])]
+        """How many pairs these probes have, if all are proved."""
         if len(probes) > _MOST_PAIRED_PROBES:
             return None
-        after_cut = Pairs(moment.algebra, [seen[it] for it in probes])
-        if len(left := after_cut.unproved(after_cut.distinct())):
-            seen, _ = uncut.seen(following, view)
-            before_cut = Pairs(uncut.algebra, [seen[it] for it in probes])
-            ways = (uncut.algebra, before_cut), (moment.algebra, after_cut)
-            for pair in before_cut.unproved(left).tolist():
-                if not any(self._decide(it, [pairs.meeting(*pair)])[0] for it, pairs in ways):
-                    # A leak is likely, and the other methods will find it sooner.
-                    self._with_pairs = False
-                    return None
-        return math.comb(len(probes), 2)
+        after_cut, count = Pairs(algebra, [seen[it] for it in probes]), math.comb(len(probes), 2)
+        if not len(left := after_cut.unproved(after_cut.distinct())):
+            # Only a proof that needs nothing from before the cut holds for other histories.
+            self._memo.pairs.add(question, count, question.state, self._memory * _SHARE_OF_A_MEMO)
+            return count
+        before_cut = Pairs(uncut.algebra, uncut.seen(question.task.following, view, probes)[0])
+        ways = (uncut.algebra, before_cut), (algebra, after_cut)
+        for pair in before_cut.unproved(left).tolist():
+            if not any(self._decide(it, [pairs.meeting(*pair)])[0] for it, pairs in ways):
+                # A leak is likely, and the other methods will find it sooner.
+                self._with_pairs = False
+                return None
+        return count
 
-    def _forgotten(self, algebra: Algebra, values: list[Value]) -> tuple[Algebra, list[Value]]:
-        state = forget(algebra, values)
-        self._count(algebra)
-        return Algebra(state.terms, self._capacity), list(state.values)
+    def _algebra_of(self, state: State, old: Algebra) -> Algebra:
+        self._count(old)
+        return Algebra(state.terms, self._capacity, old.room)
 
-    def _decide(self, algebra: Algebra, seen: list[frozenset[Value]]) -> Flags:
+    def _decide(self, algebra: Algebra, seen: _Seen) -> Flags:
         answers = {}
         for values in dict.fromkeys(seen):
             answers[values] = self._has_effort_left and is_harmless(algebra, values)
             self._count(algebra)
         return np.array([answers[values] for values in seen], np.bool_)
 
-    def _decide_after_cut(self, algebra: Algebra, seen: list[frozenset[Value]]) -> Flags:
+    def _decide_after_cut(self, algebra: Algebra, seen: _Seen) -> Flags:
         old = sorted(frozenset().union(*seen), key=sorted)
         nonlinear = len(algebra.nonlinear_masks(old))
-        algebra, new = self._forgotten(algebra, cut(algebra, old))
+        state = forget(algebra, cut(algebra, old))
+        algebra, new = self._algebra_of(state, algebra), state.values
         if len(algebra.nonlinear_masks(new)) == nonlinear:
             return np.zeros(len(seen), np.bool_)
         renamed = dict(zip(old, new, strict=True))
@@ -249,48 +262,8 @@ def _without_cycle_collection() -> Iterator[None]:
             gc.enable()
 
 
-def _largest(seen: list[frozenset[Value]]) -> Flags:
+def _largest(seen: _Seen) -> Flags:
     """Which probes see something, and not just part of what another sees."""
     numbers: dict[Value, int] = {}
     sets = Sets.of([numbers.setdefault(it, len(numbers)) for it in values] for values in seen)
     return sets.largest()
-
-
-def _seen(sources: Sets, values: dict[int, Value]) -> list[list[Value]]:
-    """By probe, the values of its sources, without those that are constant or public."""
-    hidden = sources.filtered(np.isin(sources.items, list(values)))
-    everything = [values[it] for it in hidden.items.tolist()]
-    return [everything[start:end] for start, end in pairwise(hidden.start.tolist())]
-
-
-def _sums(algebra: Algebra, update: Update, sources: dict[int, Value]) -> list[Value]:
-    nodes = {HIGH: ONE} | sources
-    for public in sorted(NOTHING.union(*update.sums) - nodes.keys()):
-        nodes[public] = algebra.variable(secret=False)
-    return [sum_of(nodes[node] for node in members) for members in update.sums]
-
-
-def _apply(
-    algebra: Algebra, update: Update, needed: Sequence[Value]
-) -> tuple[dict[int, Value], list[Value]]:
-    """A step's values by source, and the leaves that it hands on.
-
-    ``needed`` holds the values of the update's sums, and then the leaves that were handed to it.
-    """
-    sums, leaves = dict(zip(update.sums, needed, strict=False)), list(needed[len(update.sums) :])
-    for shares in update.arrivals.new:
-        masks = [algebra.mask() for _ in range(shares - 1 if shares else 1)]
-        leaves += [*masks, sum_of([algebra.variable(secret=True), *masks])] if shares else masks
-    values = {
-        source: leaves[place] ^ (ONE if inverted else ZERO)
-        for source, place, inverted in update.arrivals.shown
-    }
-    for source, formula in update.formulas.items():
-        products = [[sums[factor] for factor in product] for product in formula.products]
-        if formula.exact:
-            values[source] = sum_of([sums[formula.linear], *map(algebra.product, products)])
-        else:
-            terms = NOTHING.union(*products[0])
-            secret, masks_read = algebra.has_secret(terms), algebra.masks_of(terms)
-            values[source] = algebra.variable(secret=secret, masks=masks_read)
-    return values, [leaves[place] for place in update.arrivals.kept]

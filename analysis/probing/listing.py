@@ -9,9 +9,9 @@ import numpy as np
 from .combinations import Combinations
 from .examination import check_probes
 from .findings import CERTAIN, Examination, Method
-from .induction import Induction
 from .placements import Placements, listed
 from .probes import ProbedCircuit
+from .procedure import induction_of, prove_singles
 from .sets import Flags, Ints
 
 
@@ -69,11 +69,7 @@ def _placements(
         yield from every.chunks(counts)
         listing.undecided += every.total - counts.tested - every.tests
         return
-    induction = Induction(circuit.variables, circuit.views, settings.budget.induction)
-    proved = np.zeros_like(standing)
-    for step in range(len(standing)):
-        if proofs := induction.of_step(step):
-            proved[step] = proofs.harmless
+    proved = prove_singles(circuit, induction_of(circuit))
     sites = np.flatnonzero(standing & ~proved)[:, None]
     yield from listed(circuit, sites, transitions=settings.transitions)
 

@@ -60,6 +60,9 @@ class Logic(Gates):
     next, first
         By source, the node whose value it has in the next cycle, or ``NO_NODE`` for an input.
         ``first`` holds for the very first cycle, and is evaluated on the ``initial`` values.
+    data
+        By source, the node at its data pin, or ``NO_NODE``. Only for a plain flip-flop is that
+        ``next``.
     upcoming
         Pairs of a source and an input: the source shows what the input will be in the next cycle.
     simulated
@@ -81,6 +84,7 @@ class Logic(Gates):
 
     next: NDArray[np.int32]
     first: NDArray[np.int32]
+    data: NDArray[np.int32]
     initial: NDArray[np.int32]
     upcoming: Ints
     simulated: Flags

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from typing import Literal
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from .combinations import Combinations
 from .examination import EFFORT_AFTER_A_FAILURE, check_completeness, check_probes
 from .findings import Examination, Leak, Method
 from .induction import Induction
+from .memo import Memo
 from .placements import Placements, listed
 from .probes import ProbedCircuit
 from .sets import Flags, Ints
@@ -27,6 +29,7 @@ class Findings:
 
     ``completeness`` is without transitions. ``steered`` says that public values may decide what
     the circuit does with the shares, and ``distinct_steps`` how many steps needed their own proof.
+    ``proof_lacked`` names what would have taken the proof further.
     """
 
     completeness: list[Examination] = field(default_factory=list)
@@ -34,7 +37,7 @@ class Findings:
     uniformity: Uniformity = field(default_factory=Uniformity)
     steered: bool = False
     distinct_steps: int = 0
-    proof_cut_short: bool = False
+    proof_lacked: Literal["effort", "memory"] | None = None
 
     @property
     def leaks(self) -> list[Leak]:
@@ -44,19 +47,22 @@ class Findings:
         return [leak for leak in found if len(leak.sites) == lowest]
 
 
-def examine(circuit: ProbedCircuit, order: int, distance: int | None = None) -> Findings:
-    """Decide every placement of up to ``order`` probes at most ``distance`` steps apart."""
+def examine(
+    circuit: ProbedCircuit, order: int, distance: int | None = None, memo: Memo | None = None
+) -> Findings:
+    """Decide every placement of up to ``order`` probes at most ``distance`` steps apart.
+
+    The modes of one design may share a ``memo``.
+    """
     budget, standing = circuit.settings.budget, circuit.standing
-    induction = Induction(
-        circuit.variables, circuit.views, budget.induction, standing, with_pairs=order > 1
-    )
+    induction = induction_of(circuit, with_pairs=order > 1, memo=memo)
     steps = np.flatnonzero(standing.any(axis=1))
 
     # Most broken designs fail at once, and those are the ones on which a proof wastes most time.
     proved = np.zeros_like(standing)
     completeness = _complete_singles(circuit, proved, int(steps[0]) + _STEPS_OF_A_FIRST_LOOK)
     if not completeness.leaks:
-        proved = _prove_singles(circuit, induction)
+        proved = prove_singles(circuit, induction)
         completeness = _complete_singles(circuit, proved, len(standing))
     stop = len(standing)
     if completeness.leaks:
@@ -79,11 +85,28 @@ def examine(circuit: ProbedCircuit, order: int, distance: int | None = None) -> 
     findings.uniformity.proved_steps = shown_uniform
     findings.steered = not leaks and induction.is_steered()
     findings.distinct_steps = induction.distinct_steps
-    findings.proof_cut_short = induction.work > circuit.settings.budget.induction
+    if induction.out_of_effort or induction.out_of_memory:
+        findings.proof_lacked = "memory" if induction.out_of_memory else "effort"
     return findings
 
 
-def _prove_singles(circuit: ProbedCircuit, induction: Induction) -> Flags:
+def induction_of(
+    circuit: ProbedCircuit, *, with_pairs: bool = False, memo: Memo | None = None
+) -> Induction:
+    budget = circuit.settings.budget
+    return Induction(
+        circuit.variables,
+        circuit.views,
+        budget.induction,
+        circuit.standing,
+        with_pairs=with_pairs,
+        memory=budget.memory,
+        memo=memo,
+    )
+
+
+def prove_singles(circuit: ProbedCircuit, induction: Induction) -> Flags:
+    """By step and probe, whether the induction proves it."""
     proved = np.zeros_like(circuit.standing)
     circuit.workers.start("Proving cycle by cycle", len(proved))
     for step in range(len(proved)):

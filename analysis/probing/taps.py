@@ -99,6 +99,7 @@ class Taps:
             tables=np.append(logic.tables, tables),
             next=number[np.append(logic.next, following)],
             first=number[np.append(logic.first, first)],
+            data=number[np.append(logic.data, following)],
             initial=np.append(logic.initial, np.zeros(new, np.int32)),
             upcoming=number[upcoming],
             simulated=np.append(logic.simulated, np.zeros(new, np.bool_)),

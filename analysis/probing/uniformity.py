@@ -127,8 +127,8 @@ def _free_shares(
     sites = circuit.sites(step)
     seen = circuit.observe(sites, transitions=False)
     # The multiplexer that lets a register keep its value is no reader.
-    held, fed = np.full(circuit.logic.nodes, -1), circuit.logic.next >= 0
-    held[circuit.logic.next[fed]] = circuit.variables.literals[step, fed] >> 1
+    held, fed = np.full(circuit.logic.nodes, -1), circuit.logic.data >= 0
+    held[circuit.logic.data[fed]] = circuit.variables.literals[step, fed] >> 1
     reading = seen.items != held[circuit.probes.nodes[sites % len(circuit.probes)]][seen.owners]
     readers = np.zeros(len(circuit.variables), np.uint64)
     np.add.at(readers, seen.items[reading], scramble(seen.owners[reading] + 1))
@@ -164,8 +164,8 @@ def _combined(circuit: ProbedCircuit, step: int, sites: Ints, seen: Sets) -> Set
     uniform, and need not be.
     """
     logic, variables = circuit.logic, circuit.variables
-    stored, fed = np.full(logic.nodes, -1), logic.next >= 0
-    stored[logic.next[fed]] = variables.literals[min(step + 1, variables.steps - 1), fed] >> 1
+    stored, fed = np.full(logic.nodes, -1), logic.data >= 0
+    stored[logic.data[fed]] = variables.literals[min(step + 1, variables.steps - 1), fed] >> 1
     result = stored[circuit.probes.nodes[sites % len(circuit.probes)]].astype(np.int64)
     parents = variables.parents.take(np.maximum(result, 0))
     owners, count = seen.owners.astype(np.int64), len(variables)

@@ -69,6 +69,14 @@ class Update:
         return list(dict.fromkeys([*factors, *(it.linear for it in formulas)]))
 
 
+class KnownUpdates(NamedTuple):
+    """What was worked out for one logic, by the fingerprints of its nodes."""
+
+    polynomials: dict[int, Polynomial | None]
+    formulas: dict[int, tuple[Formula, bool]]
+    updates: dict[tuple[bytes, ...], Update]
+
+
 class Updates:
     """``work`` counts the terms that were multiplied. ``last`` is the last step with an update.
 
@@ -76,7 +84,7 @@ class Updates:
     sources ``needed`` get a formula.
     """
 
-    def __init__(self, variables: Variables, needed: Flags) -> None:
+    def __init__(self, variables: Variables, needed: Flags, known: KnownUpdates) -> None:
         self._needed = needed
         self._variables, self._logic, leaves = variables, variables.logic, variables.leaves
         self.work = 0
@@ -103,9 +111,8 @@ class Updates:
         self._prints = np.zeros(self._logic.nodes, np.uint64)
         self._public = np.zeros(self._logic.nodes, np.bool_)
         self._roles = np.zeros(self._logic.pins.shape, np.uint8)
-        self._polynomials: dict[int, Polynomial | None] = {0: set(), 1: {NOTHING}}
-        self._formulas: dict[int, tuple[Formula, bool]] = {}
-        self._updates: dict[tuple[bytes, ...], Update] = {}
+        self._polynomials, self._formulas, self._updates = known
+        self._polynomials |= {0: set(), 1: {NOTHING}}
 
     def of_step(self, step: int) -> Update:
         variables, logic = self._variables, self._logic

@@ -29,8 +29,8 @@ def probing_coverage(bound: BoundLife, findings: Findings, options: VerifyOption
     sampled = [it for it in findings.probing if it.counted[Method.SAMPLED]]
     if not findings.leaks:
         gaps += [_few_public_values(bound, it) for it in sampled if findings.steered]
-        if findings.proof_cut_short:
-            gaps = [_with_more_effort(gap, options) for gap in gaps]
+        if findings.proof_lacked:
+            gaps = [_with_a_longer_proof(gap, findings.proof_lacked, options) for gap in gaps]
         if gaps and (advice := generator_advice(bound)):
             gaps = [replace(gap, remedy=f"{advice} {gap.remedy}") for gap in gaps]
         gaps += [gap for it in sampled for gap in _too_many_traces(bound, it, options)]
@@ -127,10 +127,11 @@ def _too_many_traces(
     return [_gap(bound, "memory", message, remedy, examination.by_site == Method.SAMPLED)]
 
 
-def _with_more_effort(gap: Gap, options: VerifyOptions) -> Gap:
+def _with_a_longer_proof(gap: Gap, lacked: str, options: VerifyOptions) -> Gap:
     if gap.kind not in ("wide-cone", "public-values"):
         return gap
-    advice = f"The proof ran out of effort, so try --effort {4 * options.effort:g} first."
+    more = f"{4 * options.effort:g}" if lacked == "effort" else 4 * options.memory
+    advice = f"The proof ran out of {lacked}, so try --{lacked} {more} first."
     return replace(gap, remedy=f"{advice} {gap.remedy}")
 
 

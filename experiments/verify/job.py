@@ -3,6 +3,7 @@
 import numpy as np
 
 from ...analysis.probing.findings import Method
+from ...analysis.probing.memo import Memo
 from ...analysis.probing.procedure import Findings, examine
 from ...netlists.coverage import Coverage
 from ...netlists.errors import NoVerdictError
@@ -123,7 +124,7 @@ def _examine_modes(
     resources: Resources | None,
 ) -> tuple[BoundLife, list[Findings], Coverage]:
     """The findings of each mode. Last is the one with most to show, whose circuit alone is kept."""
-    modes, coverage = lives(bench), Coverage()
+    modes, coverage, examiner = lives(bench), Coverage(), _examiner(order, options)
     others: list[Findings] = []
     shown: tuple[BoundLife, Findings] | None = None
     for life in modes:
@@ -131,7 +132,7 @@ def _examine_modes(
         bound = BoundLife(life, options, progress, len(modes), resources)
         if not bound.circuit.standing.any() and bound.whole:
             continue
-        bound, findings = examine_in_model(bound, options.probe_model, _examiner(order, options))
+        bound, findings = examine_in_model(bound, options.probe_model, examiner)
         coverage += probing_coverage(bound, findings, options)
         if shown is None or _interest(findings) > _interest(shown[1]):
             others, shown = others + ([shown[1]] if shown else []), (bound, findings)
@@ -148,7 +149,8 @@ def _examine_modes(
 
 
 def _examiner(order: int, options: VerifyOptions) -> Examiner:
-    return lambda bound: examine(bound.circuit, order, options.distance)
+    memo = Memo()
+    return lambda bound: examine(bound.circuit, order, options.distance, memo)
 
 
 def _interest(findings: Findings) -> tuple[bool, bool]:

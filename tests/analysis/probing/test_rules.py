@@ -1,7 +1,9 @@
 """The rules of a proof, each against the distribution that trying all inputs gives."""
 
 import random
+import tracemalloc
 from collections import Counter
+from contextlib import suppress
 from functools import reduce
 from itertools import combinations, product
 from operator import and_, xor
@@ -11,7 +13,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from togglescope.analysis.probing.algebra import ONE, Algebra, ExhaustedError, sum_of
+from togglescope.analysis.probing.algebra import ONE, Algebra, ExhaustedError, Room, sum_of
 from togglescope.analysis.probing.cutting import cut, forget
 from togglescope.analysis.probing.independence import is_harmless
 from togglescope.analysis.probing.pairs import Pairs
@@ -164,3 +166,21 @@ def test_an_algebra_refuses_to_outgrow_its_capacity():
     masks = algebra.mask(), algebra.mask()
     with pytest.raises(ExhaustedError):
         algebra.product(masks)
+
+
+def test_a_cut_that_multiplies_out_large_products_keeps_within_its_room():
+    def peak(room):
+        algebra, generator = Algebra(room=Room(room)), random.Random(0)
+        masks = [algebra.mask() for _ in range(60)]
+        factors = [sum_of(generator.sample(masks, 12)) for _ in range(30)]
+        values = [algebra.product(factors[it::10]) for it in range(10)]
+        tracemalloc.start()
+        try:
+            with suppress(ExhaustedError):
+                cut(algebra, values)
+            return tracemalloc.get_traced_memory()[1]
+        finally:
+            tracemalloc.stop()
+
+    room = 4 << 20
+    assert room / 3 < peak(room) < room < peak(1 << 40) / 3

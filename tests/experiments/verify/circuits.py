@@ -33,8 +33,11 @@ def register(builder, clock, net, name=""):
     return builder.cell("dff_x1", [clock, net], [builder.net(name)])[0]
 
 
-def random_bench(seed):
-    """A tangle of gates and registers, with feedback, on 14 bits of shares and masks at most."""
+def random_bench(seed, mode=0):
+    """A tangle of gates and registers, with feedback, on 14 bits of shares and masks at most.
+
+    The bits of ``mode`` invert the control input in the four cycles.
+    """
     generator, builder = random.Random(seed), NetlistBuilder()
     (clock,), shares = builder.input("clk"), generator.choice([2, 3])
     stored = [builder.net() for _ in range(10)]
@@ -49,6 +52,6 @@ def random_bench(seed):
         nets.append(target)
     builder.output("y", stored)
     span = generator.choice(["", "to_cycle = 0", "from_cycle = 1"])
-    control = [generator.randrange(2) for _ in range(4)]
+    control = [generator.randrange(2) ^ mode >> cycle & 1 for cycle in range(4)]
     tables = f'[inputs.r]\nrole = "random"\n[inputs.c]\nrole = "control"\nvalues = {control}\n'
     return bench_of(builder, data("a", shares, span) + tables, cycles=4)

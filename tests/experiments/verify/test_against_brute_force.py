@@ -11,7 +11,9 @@ from tests.experiments.verify.circuits import random_bench
 from togglescope.analysis.probing.examination import check_probes
 from togglescope.analysis.probing.findings import Examination
 from togglescope.analysis.probing.induction import Induction
+from togglescope.analysis.probing.memo import Memo
 from togglescope.analysis.probing.placements import listed
+from togglescope.analysis.probing.procedure import induction_of, prove_singles
 from togglescope.analysis.probing.sets import Sets
 from togglescope.analysis.probing.shrinking import Dependencies
 from togglescope.experiments.core.progress import Progress
@@ -21,9 +23,9 @@ from togglescope.experiments.verify.options import VerifyOptions
 SEEDS = st.integers(0, 10**6)
 
 
-def bound_and_oracle(seed, **options):
+def bound_and_oracle(seed, mode=0, **options):
     """One operation, which is all that this oracle knows."""
-    bench = random_bench(seed)
+    bench = random_bench(seed, mode)
     bench.mode = {}
     return BoundLife(bench, VerifyOptions(jobs=1, **options), Progress(), 1), Oracle(bench)
 
@@ -57,6 +59,20 @@ def test_induction_proves_no_probe_that_leaks_and_nearly_all_others(seed):
     leaking = really_leaking(bound, oracle)
     assert not (proved & leaking).any()
     assert (proved & circuit.standing).sum() >= 0.8 * (circuit.standing & ~leaking).sum()
+
+
+@given(SEEDS, st.integers(1, 15))
+@settings(max_examples=8)
+def test_what_other_modes_left_in_the_memo_proves_no_leak_and_spares_work(seed, mode):
+    memo, work = Memo(), []
+    for own in ((seed + 1, 0), (seed, 0), (seed, mode), (seed, 0)):
+        bound, oracle = bound_and_oracle(*own)
+        induction = induction_of(bound.circuit, memo=memo)
+        proved = prove_singles(bound.circuit, induction)
+        assert not (proved & really_leaking(bound, oracle)).any()
+        assert (proved == prove_singles(bound.circuit, induction_of(bound.circuit))).all()
+        work.append(induction.work)
+    assert work[-1] == 0 < work[1]
 
 
 @given(SEEDS)

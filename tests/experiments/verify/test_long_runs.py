@@ -2,6 +2,7 @@
 
 import pickle
 import re
+from functools import partial, reduce
 from itertools import combinations
 from pathlib import Path
 
@@ -11,7 +12,7 @@ import pytest
 from benchmarks.probing import sampling_alone, without_advice
 from tests.experiments.verify.circuits import bench_of, data, register, verified
 from tests.support import cli, cli_json
-from togglescope.analysis.probing import budget, examination, procedure, sampling
+from togglescope.analysis.probing import budget, examination, induction, procedure, sampling
 from togglescope.experiments.core import checkpoints
 from togglescope.experiments.core.opening import open_bench
 from togglescope.experiments.core.progress import Progress
@@ -144,6 +145,24 @@ def test_traces_that_do_not_fit_are_a_gap_whose_remedy_works(monkeypatch):
     monkeypatch.setattr(budget.Budget, "sample_bits", property(lambda it: it.memory // 256))
     with sampling_alone():
         assert remedied("dom-and", memory=400, traces=400_000) == (["memory"], [])
+
+
+@pytest.mark.parametrize(
+    ("lacked", "advice"), [("effort", "--effort 4"), ("memory", "--memory 6000")]
+)
+def test_a_proof_that_was_cut_short_says_what_it_lacked(monkeypatch, lacked, advice):
+    """The cone holds one share of 40 bits, which are too many to be sampled whole."""
+    builder = NetlistBuilder()
+    (clock,), shares = builder.input("clk"), builder.input("a", 80)
+    stored = [register(builder, clock, net) for net in shares]
+    builder.output("y", [reduce(partial(builder.gate, "xor2_x1"), stored[:40]), *stored[40:]])
+    if lacked == "effort":
+        monkeypatch.setattr(budget.Budget, "induction", 10)
+    else:
+        monkeypatch.setattr(induction, "_SHARE_OF_A_STEP", 1e-6)
+    with sampling_alone():
+        [gap] = verified(bench_of(builder, data("a", 2)), traces=65536).data["coverage"]["gaps"]
+    assert gap["remedy"].startswith(f"The proof ran out of {lacked}, so try {advice} first.")
 
 
 def test_a_limit_that_cannot_be_kept_is_said():

@@ -149,20 +149,24 @@ def test_a_sharing_that_no_probe_exploits_only_warns():
     assert outcome.data["non_uniform"][0]["source"].startswith("isw_and.v:")
 
 
+@pytest.mark.parametrize("cleared", [False, True])
 @pytest.mark.parametrize(("masked", "uniformity"), [(True, "pass"), (False, "fail")])
-def test_registers_with_an_enable_are_compressed_like_plain_ones(masked, uniformity):
+def test_registers_with_an_enable_are_compressed_like_plain_ones(masked, uniformity, cleared):
     builder = NetlistBuilder()
     (clock,), (on,), (mask,) = builder.input("clk"), builder.input("on"), builder.input("r")
     a, b, stored = builder.input("a", 2), builder.input("b", 2), []
+    kind, clear = ("dffr_x1", builder.input("run")) if cleared else ("dff_x1", [])
     for i, j in ((0, 0), (0, 1), (1, 0), (1, 1)):
         term = builder.gate("and2_x1", a[i], b[j])
         term = xor(builder, [term, mask]) if masked and i != j else term
         stored.append(builder.net())
-        builder.cell("dff_x1", [clock, builder.gate("mux2_x1", stored[-1], term, on)], stored[-1:])
+        loaded = builder.gate("mux2_x1", stored[-1], term, on)
+        builder.cell(kind, [clock, loaded, *clear], stored[-1:])
     builder.output("y", [xor(builder, stored[:2]), xor(builder, stored[2:])])
     tables = (
         data("a", 2) + data("b", 2) + RANDOM + '[inputs.on]\nrole = "control"\nvalues = [1, 0]\n'
     )
+    tables += '[inputs.run]\nrole = "control"\nvalues = [1]\n' * cleared
     assert verified(bench_of(builder, tables)).data["properties"]["uniformity"] == uniformity
 
 
