@@ -30,7 +30,9 @@ _COST_OF_A_FULL_PROOF = 1 / 32
 _MOST_PAIRED_PROBES = 3000
 _TERMS_PER_SOURCE = 16
 _TERMS_OF_A_SMALL_CIRCUIT = 50_000
-_SHARE_OF_A_STEP, _SHARE_OF_A_MEMO = 1 / 2, 1 / 5
+# Of the memory: for one step's algebras, for the gates' polynomials, and for the two memos.
+_SHARE_OF_A_STEP, _SHARE_OF_THE_GATES = 0.5, 0.25
+_SHARE_OF_OLD_STEPS, _SHARE_OF_OLD_PAIRS = 0.2, 0.05
 
 _Seen = list[frozenset[Value]]
 """By probe, the values that it sees."""
@@ -78,7 +80,7 @@ class Induction:
         self._capacity = _TERMS_OF_A_SMALL_CIRCUIT + _TERMS_PER_SOURCE * variables.logic.sources
         # A second probe may stand on a copy of a mask that never meets a share.
         needed = near_secrets(variables) if with_pairs else beside_secrets(variables, views)
-        self._updates = Updates(variables, needed, self._memo.updates)
+        self._updates = Updates(variables, needed, self._memo.updates, memory * _SHARE_OF_THE_GATES)
         self._views, self._allowance = views, allowance
         self._state = State((), ())
         self._update = self._updates.of_step(POWER_UP)
@@ -151,7 +153,9 @@ class Induction:
                 self._refund += (self._work - work) * (1 - _COST_OF_A_FULL_PROOF)
             # Another mode may have the effort to do better.
             if self._has_effort_left:
-                self._memo.steps.add(question, answer, answer[0], self._memory * _SHARE_OF_A_MEMO)
+                self._memo.steps.add(
+                    question, answer, answer[0], self._memory * _SHARE_OF_OLD_STEPS
+                )
         self._state, self._update = answer[0], following
         self.proofs.append(answer[1])
         return True
@@ -214,7 +218,9 @@ class Induction:
         after_cut, count = Pairs(algebra, [seen[it] for it in probes]), math.comb(len(probes), 2)
         if not len(left := after_cut.unproved(after_cut.distinct())):
             # Only a proof that needs nothing from before the cut holds for other histories.
-            self._memo.pairs.add(question, count, question.state, self._memory * _SHARE_OF_A_MEMO)
+            self._memo.pairs.add(
+                question, count, question.state, self._memory * _SHARE_OF_OLD_PAIRS
+            )
             return count
         before_cut = Pairs(uncut.algebra, uncut.seen(question.task.following, view, probes)[0])
         ways = (uncut.algebra, before_cut), (algebra, after_cut)

@@ -65,7 +65,7 @@ class Memo:
 
     def _begin(self, logic: bytes) -> None:
         self._logic = logic
-        self.updates = KnownUpdates({}, {}, {})
+        self.updates = KnownUpdates({}, {})
         self.steps = Answers[tuple[State, Proofs]]()
         self.pairs = Answers[int]()
 

@@ -20,6 +20,8 @@ from .sets import Flags, Ints, Sets, scramble
 _ROOM = 1 << 20
 """The terms that one test may write."""
 _OPERATIONS_PER_UNIT_OF_WORK = 64
+_BYTES_PER_PAIR, _BYTES_PER_PART = 32, 9
+"""What the matrices take for each probe and each partner, or each part."""
 
 
 class _Table(NamedTuple):
@@ -58,6 +60,9 @@ class Pairs:
             for values in seen
         )
         self._parts = list(numbers)
+        algebra.room.take(
+            len(seen) * (_BYTES_PER_PAIR * len(seen) + _BYTES_PER_PART * len(numbers))
+        )
         masks = Sets.of(sorted(algebra.masks_of(NOTHING.union(*it))) for it in self._parts)
         reads = _matrix(masks, len(algebra.terms))
         self._meets = (reads @ (_matrix(self._own, len(numbers)) @ reads).T).toarray() > 0

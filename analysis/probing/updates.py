@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .algebra import NOTHING, Polynomial, multiply, polynomial_of_gate
+from .algebra import NOTHING, Polynomial, bytes_of, multiply, polynomial_of_gate
 from .fingerprints import UNUSED, fingerprint_gates
 from .logic import HIGH, NO_NODE
 from .reach import taint_of_nodes
@@ -72,7 +72,6 @@ class Update:
 class KnownUpdates(NamedTuple):
     """What was worked out for one logic, by the fingerprints of its nodes."""
 
-    polynomials: dict[int, Polynomial | None]
     formulas: dict[int, tuple[Formula, bool]]
     updates: dict[tuple[bytes, ...], Update]
 
@@ -81,11 +80,13 @@ class Updates:
     """``work`` counts the terms that were multiplied. ``last`` is the last step with an update.
 
     After it comes a variable of which nothing is known, so that no proof can go on. Only the
-    sources ``needed`` get a formula.
+    sources ``needed`` get a formula. The gates' polynomials are kept within ``room`` bytes.
     """
 
-    def __init__(self, variables: Variables, needed: Flags, known: KnownUpdates) -> None:
-        self._needed = needed
+    def __init__(
+        self, variables: Variables, needed: Flags, known: KnownUpdates, room: float
+    ) -> None:
+        self._needed, self._room = needed, room
         self._variables, self._logic, leaves = variables, variables.logic, variables.leaves
         self.work = 0
         unknown = ~variables.plain & (variables.taint & SECRET != 0)
@@ -111,8 +112,8 @@ class Updates:
         self._prints = np.zeros(self._logic.nodes, np.uint64)
         self._public = np.zeros(self._logic.nodes, np.bool_)
         self._roles = np.zeros(self._logic.pins.shape, np.uint8)
-        self._polynomials, self._formulas, self._updates = known
-        self._polynomials |= {0: set(), 1: {NOTHING}}
+        self._formulas, self._updates = known
+        self._forget_polynomials()
 
     def of_step(self, step: int) -> Update:
         variables, logic = self._variables, self._logic
@@ -166,6 +167,8 @@ class Updates:
     def _formula(self, node: int) -> tuple[Formula, bool]:
         name = int(self._prints[node])
         if name not in self._formulas:
+            if self._held > self._room:
+                self._forget_polynomials()
             polynomial = self._polynomial(node)
             if polynomial is None:
                 operands = tuple(frozenset({it}) for it in self._operands(node))
@@ -175,6 +178,10 @@ class Updates:
             factors = {factor for product in formula.products for factor in product}
             self._formulas[name] = formula, any(self._public[list(it)].all() for it in factors)
         return self._formulas[name]
+
+    def _forget_polynomials(self) -> None:
+        self._polynomials: dict[int, Polynomial | None] = {0: set(), 1: {NOTHING}}
+        self._held = 0
 
     def _reads(self, node: int) -> list[int]:
         """The nodes that a gate depends on in this step. A public gate counts as an operand."""
@@ -227,6 +234,7 @@ class Updates:
                 self.work += 4 + len(product) * len(factor)
                 product = multiply(product, factor)
             total ^= product
+        self._held += bytes_of(total)
         return total
 
     def _outline(self, node: int, inputs: list[Polynomial], depth: int) -> Polynomial | None:

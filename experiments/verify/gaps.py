@@ -128,7 +128,8 @@ def _too_many_traces(
 
 
 def _with_a_longer_proof(gap: Gap, lacked: str, options: VerifyOptions) -> Gap:
-    if gap.kind not in ("wide-cone", "public-values"):
+    # A gap of effort asks for more of that already.
+    if gap.kind not in {"wide-cone", "public-values", "effort"} - {lacked}:
         return gap
     more = f"{4 * options.effort:g}" if lacked == "effort" else 4 * options.memory
     advice = f"The proof ran out of {lacked}, so try --{lacked} {more} first."
