@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Literal
 
 from .ram import Ram
@@ -24,6 +25,10 @@ class Function:
 
     def variables(self) -> tuple[str, ...]:
         """The pins and states that it reads, each once, in order of appearance."""
+        return self._variables
+
+    @cached_property
+    def _variables(self) -> tuple[str, ...]:
         names: dict[str, None] = {}
         for arg in self.args:
             names.update(dict.fromkeys((arg,) if isinstance(arg, str) else arg.variables()))

@@ -34,8 +34,9 @@ def net_edges(netlist: Netlist, paths: Paths = _no_state) -> Edges:
         first = netlist.pin_start[cells]
         for output, pin in enumerate(kind.outputs, len(kind.inputs)):
             functions: list[Function | None] = [pin.function]
+            read = set(pin.function.variables())
             for state in kind.states:
-                if state.name in pin.function.variables():
+                if state.name in read:
                     functions += paths(state)
             for position in _positions(kind, functions, pin.reads()):
                 pairs.append(netlist.pin_net[np.stack([first + position, first + output])])
