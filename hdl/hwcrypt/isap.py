@@ -7,6 +7,11 @@ from typing import Self
 from togglescope.hdl.aead.blocks import add_at, padded_blocks, rotate_left, split, xor
 
 _ROTATIONS = [int(digit, 16) for digit in "01ecb4c6743ab979df5822d8e"]
+# For each lane: its column, how far ρ rotates it and where π puts it; and the three that χ reads.
+_MOVES = [
+    (x, _ROTATIONS[x + 5 * y], y + 5 * ((2 * x + 3 * y) % 5)) for y in range(5) for x in range(5)
+]
+_NEIGHBOURS = [[5 * y + (x + step) % 5 for step in range(3)] for y in range(5) for x in range(5)]
 _CONSTANTS = struct.unpack(
     ">20H",
     bytes.fromhex(
@@ -21,19 +26,13 @@ def keccak400(state: bytes, rounds: int) -> bytes:
     """The last `rounds` of the twenty rounds of Keccak-f[400]."""
     lanes = list(struct.unpack("<25H", state))
     for constant in _CONSTANTS[20 - rounds :]:
-        parity = [0] * 5
-        for index, lane in enumerate(lanes):
-            parity[index % 5] ^= lane
+        parity = [a ^ b ^ c ^ d ^ e for a, b, c, d, e in (lanes[x::5] for x in range(5))]
+        added = [parity[x - 1] ^ rotate_left(parity[x - 4], 1, 16) for x in range(5)]
         moved = [0] * 25
-        for index, lane in enumerate(lanes):
-            y, x = divmod(index, 5)
-            mixed = lane ^ parity[x - 1] ^ rotate_left(parity[(x + 1) % 5], 1, 16)
-            moved[y + 5 * ((2 * x + 3 * y) % 5)] = rotate_left(mixed, _ROTATIONS[index], 16)
-        lanes = [
-            moved[row + x] ^ ~moved[row + (x + 1) % 5] & moved[row + (x + 2) % 5]
-            for row in range(0, 25, 5)
-            for x in range(5)
-        ]
+        for lane, (x, rotation, target) in zip(lanes, _MOVES, strict=True):
+            mixed = lane ^ added[x]
+            moved[target] = (mixed << rotation | mixed >> 16 - rotation) & 0xFFFF
+        lanes = [moved[own] ^ ~moved[first] & moved[second] for own, first, second in _NEIGHBOURS]
         lanes[0] ^= constant
     return struct.pack("<25H", *lanes)
 

@@ -76,7 +76,7 @@ def test_a_core_works_on_rotated_randomness():
     [("speck96-ti-single-cycle", "non_completeness"), ("speck96-ti-no-refresh", "uniformity")],
 )
 def test_the_failed_specks_fail_for_the_papers_reasons(core, flaw):
-    code, result = cli_json("verify", core, "--no-report", "--effort", 0.1, "-j", 1)
+    code, result = cli_json("verify", core, "--no-report", "--effort", 0.01, "-j", 1)
     assert code == 1
     failed = [name for name, answer in result["properties"].items() if answer == "fail"]
     assert failed == [flaw, "probing"]

@@ -76,7 +76,8 @@ def test_the_uniform_core_needs_its_input_cleared(tmp_path, clearing, verdict):
     variant = tmp_path / "prince" / design.name
     text = design.read_text().replace("to_cycle = 0", clearing)
     variant.write_text("window = { to_cycle = 4 }\n" + text)
-    assert cli_json("verify", variant, "--effort", 0.1, *QUICK)[1]["verdict"] == verdict
+    effort = 0.01 if verdict == "leak" else 0.1
+    assert cli_json("verify", variant, "--effort", effort, *QUICK)[1]["verdict"] == verdict
 
 
 def test_two_shares_leak_at_order_2_only():
