@@ -19,7 +19,7 @@ import numpy as np
 from togglescope.experiments.core.chips import simulator_for
 from togglescope.experiments.core.opening import open_bench
 from togglescope.experiments.core.options import SimulationOptions
-from togglescope.simulator.engine.instructions import READS, STOP, WRITES
+from togglescope.simulator.engine.instructions import READS, SIZES, STOP
 from togglescope.simulator.engine.stimulus import LANES, WORDS
 
 DESIGNS = ["present80", "present80-ti", "prince-unrolled", "speck96-ti", "aes128-tiny"]
@@ -34,7 +34,7 @@ _SOURCE = """
 #define WIDTH 2
 #endif
 typedef unsigned long long part __attribute__((vector_size(8 * WIDTH), aligned(8)));
-#define EACH(k, from, to, step) _Pragma("GCC unroll 20") for (int k = from; k < to; k += step)
+#define EACH(k, from, to, step) _Pragma("GCC unroll 70") for (int k = from; k < to; k += step)
 #define AT(k, word) *(part *)(memory + code[k] + word)
 #define RUN(R, W) for (; count--; code += R + W) EACH(word, 0, 8, WIDTH) { \\
     part sum = AT(0, word); \\
@@ -52,7 +52,10 @@ void walk(const unsigned *programs, const long *starts, long cycles, unsigned lo
 
 
 def bare_loop(folder: Path) -> Callable[..., None]:
-    cases = (f"case {code}: RUN({READS[code]}, {WRITES[code]})" for code in range(1, len(READS)))
+    cases = (
+        f"case {code}: RUN({READS[code]}, {SIZES[code] - READS[code]})"
+        for code in range(1, len(READS))
+    )
     (folder / "walk.c").write_text(_SOURCE.replace("CASES", "\n".join(cases)))
     command = ["cc", "-O2", "-march=native", "-shared", "-fPIC", "walk.c", "-o", "walk.so"]
     subprocess.run(command, cwd=folder, check=True)
@@ -65,7 +68,7 @@ def operations_in(code: np.ndarray) -> int:
     at = total = 0
     while code[at] != STOP:
         total += int(code[at + 1])
-        at += 2 + int(code[at + 1]) * int(READS[code[at]] + WRITES[code[at]])
+        at += 2 + int(code[at + 1]) * int(SIZES[code[at]])
     return total
 
 

@@ -65,28 +65,22 @@ def assume(circuit: Circuit, facts: Facts | None = None) -> Assumptions:
     return Assumptions(start, arriving, resting & (circuit.gates.kind == FLIP_FLOP))
 
 
-def without_implied(facts: Facts) -> Facts:
-    """The facts that need checking: a source that is and stays one constant rests."""
-    needed = facts.copy()
-    stays = facts[:, [IS_ZERO, IS_ONE]] & facts[:, [BECOMES_ZERO, BECOMES_ONE]]
-    needed[:, RESTS] &= ~stays.any(axis=1)
-    return needed
-
-
 def group_cycles(
-    circuit: Circuit, holds: Facts, most: int, saving: float
+    circuit: Circuit, holds: Facts, events: NDArray[np.intp], most: int, saving: float
 ) -> tuple[Ints, list[Facts]]:
     """Sort cycles into at most ``most`` groups that share many weighty facts.
 
-    ``holds`` has the facts of each cycle. A further group must save the work of ``saving`` whole
-    cycles. Returns each cycle's group, and each group's facts.
+    ``holds`` has the facts of each cycle, and ``events`` counts each signal's in a cycle. A further
+    group must save the work of ``saving`` whole cycles. Returns each cycle's group, and each
+    group's facts.
     """
     gates = circuit.gates
-    reach = _logic_per_signal(
-        gates.kind, gates.operands, gates.output, circuit.logic_order, len(circuit.home)
-    )
     sources = np.concatenate([circuit.inputs, gates.output[_state_gates(circuit)]])
-    worth = np.outer(reach[sources] + 1, _WORTH).ravel()
+    work = np.zeros(len(circuit.home))
+    work[sources[~holds[:, :, RESTS].all(axis=0)]] = 1
+    logic = circuit.logic_order[gates.kind[circuit.logic_order] == LOGIC]
+    _share_work(gates.operands[logic], gates.output[logic], events, work)
+    worth = np.outer(work[sources], _WORTH).ravel()
     # Facts that hold in the same cycles form one pattern, which weighs what they do together.
     columns = np.packbits(holds.reshape(len(holds), -1), axis=0).T.copy()
     _, example, pattern = np.unique(
@@ -110,7 +104,7 @@ def group_cycles(
     groups = [best_split(np.arange(len(holds)))]
     while len(groups) < most:
         groups.sort(key=lambda group: group[0])
-        if groups[-1][0] <= saving * (reach[sources] + 1).sum():
+        if groups[-1][0] <= saving * work[sources].sum():
             break
         _, cycles, side = groups.pop()
         groups += [best_split(cycles[side]), best_split(cycles[~side])]
@@ -125,17 +119,21 @@ def _state_gates(circuit: Circuit) -> NDArray[np.intp]:
 
 
 @kernel
-def _logic_per_signal(
-    kind: Ints, operands: Ints, output: Ints, order: Ints, signals: int
-) -> NDArray[np.float64]:
-    """How many gates lie after each signal, with each gate shared among its operands."""
-    reach = np.zeros(signals)
-    for index in range(len(order) - 1, -1, -1):
-        gate = order[index]
-        if kind[gate] == LOGIC:
-            sharers = 0
-            for position in range(3):
-                sharers += operands[gate, position] > ONE
-            for position in range(3):
-                reach[operands[gate, position]] += (1 + reach[output[gate]]) / max(sharers, 1)
-    return reach
+def _share_work(
+    operands: Ints, output: Ints, events: NDArray[np.intp], work: NDArray[np.float64]
+) -> None:
+    """Add to each signal's ``work`` the events after it. It comes in as 1 for sources that move.
+
+    The gates are in order, and each is shared among those of its operands that move.
+    """
+    for gate in range(len(output)):
+        for position in range(3):
+            if work[operands[gate, position]]:
+                work[output[gate]] = events[output[gate]]
+    for gate in range(len(output) - 1, -1, -1):
+        sharers = 0
+        for position in range(3):
+            sharers += work[operands[gate, position]] > 0
+        for position in range(3):
+            if work[operands[gate, position]]:
+                work[operands[gate, position]] += work[output[gate]] / sharers

@@ -6,12 +6,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Literal
 
 import numpy as np
 
-from .assumptions import Facts, assume, fact_slots, group_cycles, without_implied
+from .assumptions import Facts, assume, fact_slots, group_cycles
 from .circuit import Circuit
-from .expand import Expansion, expand, expand_first_cycle
+from .expand import SIGNAL, Expansion, expand, expand_first_cycle
+from .guards import plan_guards
 from .kernels import Outputs
 from .operations import Ints
 from .program import Form, Program, Schedule, compile_values, link
@@ -32,6 +34,9 @@ _LEAST_SAVING = 0.15
 _MOST_PROGRAMS = 256
 _CODE_BYTES = 256 << 20
 _MOST_FACTS = 1 << 28
+
+Programs = Literal["general", "shared", "own"]
+"""Whether a batch gets no special programs, those of the batches like it, or some of its own."""
 
 
 @dataclass
@@ -76,11 +81,14 @@ class Compiler:
             run.execute(schedule, cycle, select, outputs)
 
     def recorded(
-        self, form: Form, run: Run, special: bool = True
+        self, form: Form, run: Run, programs: Programs = "shared"
     ) -> Iterator[tuple[Schedule, int, Ints]]:
         """Run the lead-in. Then yield each recorded stretch: its schedule, cycle and ``select``."""
         lead_in = run.stimulus.lead_in
-        schedule = self._best(form, run.stimulus) if special else self._compiled(form).schedule
+        if programs == "general":
+            schedule = self._compiled(form).schedule
+        else:
+            schedule = (self._best if programs == "shared" else self._tailored)(form, run.stimulus)
         for cycle, select in run.stretches():
             if cycle >= 0:
                 yield schedule if cycle + lead_in else self._first_cycle(form), cycle, select
@@ -118,29 +126,47 @@ class Compiler:
 
     def _best(self, form: Form, stimulus: Stimulus) -> Schedule:
         """The more work a form has been given, the more special programs it gets."""
-        compiled, slots = self._compiled(form), self._fact_slots
+        compiled = self._compiled(form)
         with self._lock:
             compiled.vectors += len(stimulus.groups) // WORDS
             vectors = max(compiled.vectors, self.expected.get(form, 0))
             if (
-                vectors * stimulus.cycles < _PROGRAMS_PER_SEARCH * WORK_PER_PROGRAM
+                not self._worth_planning(stimulus, vectors)
                 or vectors < _GROWTH * compiled.planned
                 or compiled.planned * _LEAST_SAVING > WORK_PER_PROGRAM
-                or slots.size // 2 * stimulus.cycles > _MOST_FACTS
             ):
                 return compiled.schedule
             compiled.planned = vectors
         # Meanwhile, other threads go on with the schedule that there is.
-        began = time.perf_counter()
-        most = min(_MOST_PROGRAMS, max(2, _CODE_BYTES // compiled.general.code.nbytes))
+        key = stimulus.lead_in, stimulus.cycles
+        if key not in self._holds:
+            self._holds[key] = self._profile(stimulus)
+        compiled.schedule = self._plan(form, self._holds[key], vectors)
+        return compiled.schedule
+
+    def _tailored(self, form: Form, stimulus: Stimulus) -> Schedule:
+        vectors = len(stimulus.groups) // WORDS
+        if not self._worth_planning(stimulus, vectors):
+            return self._compiled(form).schedule
+        return self._plan(form, self._profile(stimulus), vectors)
+
+    def _worth_planning(self, stimulus: Stimulus, vectors: int) -> bool:
+        return (
+            vectors * stimulus.cycles >= _PROGRAMS_PER_SEARCH * WORK_PER_PROGRAM
+            and self._fact_slots.size // 2 * stimulus.cycles <= _MOST_FACTS
+        )
+
+    def _plan(self, form: Form, holds: Facts, vectors: int) -> Schedule:
+        general, began = self._compiled(form).general, time.perf_counter()
+        most = min(_MOST_PROGRAMS, max(2, _CODE_BYTES // general.code.nbytes))
         saving = _LEAST_SAVING + WORK_PER_PROGRAM / vectors
-        choice, groups = group_cycles(self.circuit, self._profile(stimulus), most, saving)
+        events = np.bincount(self.any_cycle.events[:, SIGNAL], minlength=len(self.circuit.home))
+        choice, groups = group_cycles(self.circuit, holds, events, most, saving)
         cycles = (expand(self.circuit, self.ticks, assume(self.circuit, facts)) for facts in groups)
         programs = [form(self.circuit, cycle) for cycle in cycles]
-        guards = [slots[without_implied(facts)] for facts in groups]
-        compiled.schedule = link(compiled.general, programs, guards, choice)
+        guards = plan_guards(self.circuit, groups, [it.written for it in programs], choice)
         self.seconds += time.perf_counter() - began
-        return compiled.schedule
+        return link(general, programs, guards, choice)
 
     @cached_property
     def _fact_slots(self) -> Ints:
@@ -148,16 +174,11 @@ class Compiler:
 
     def _profile(self, stimulus: Stimulus) -> Facts:
         """The facts of each recorded cycle, from a run without delays."""
-        key = stimulus.lead_in, stimulus.cycles
-        if key not in self._holds:
-            facts = (self._fact_slots.reshape(-1, 2) * WORDS).astype(np.uint32)
-            holds, run = np.ones((stimulus.cycles, len(facts)), bool), self.start(stimulus)
-            for schedule, cycle, select in self.untimed.recorded(
-                compile_values, run, special=False
-            ):
-                run.execute(schedule, cycle, select, Outputs(facts=facts, holds=holds))
-            self._holds[key] = holds.reshape(stimulus.cycles, -1, 5)
-        return self._holds[key]
+        facts = (self._fact_slots.reshape(-1, 2) * WORDS).astype(np.uint32)
+        holds, run = np.ones((stimulus.cycles, len(facts)), bool), self.start(stimulus)
+        for schedule, cycle, select in self.untimed.recorded(compile_values, run, "general"):
+            run.execute(schedule, cycle, select, Outputs(facts=facts, holds=holds))
+        return holds.reshape(stimulus.cycles, -1, 5)
 
     @contextmanager
     def _timed(self) -> Iterator[None]:

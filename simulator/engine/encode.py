@@ -3,15 +3,15 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from .instructions import COPY, EDGES2, READS, STOP, WRITES
-from .jit import kernel
+from .instructions import CARRIES, COPY, FUSED, ONES, READS, STOP, WRITES
+from .jit import kernel, subroutine
 from .operations import HEADER, NEXT_VALUE, Ints
 from .stimulus import WORDS
 
 # An operation's sort key is (chunk * _LEVELS + level) * _OPCODES + opcode. Within a chunk, gates
 # start at level 0, adders at _SUMS, and commits come last.
 _SUMS, _COMMITS, _LEVELS = 1 << 22, 1 << 23, 1 << 24
-_OPCODES = 128
+_OPCODES = 256
 # Where an operation's chunk and its first operand stand, after its opcode.
 _CHUNK, _OPERANDS = 1, 2
 _SHORTEST_OPERATION = _OPERANDS + 2
@@ -39,7 +39,9 @@ def encode(
     pinned = np.zeros(values + len(copies), bool)
     pinned[taps] = True
     starts, keys = _sort_keys(stream, fixed, pinned)
-    code, slot, slots = _allocate(stream, starts[np.argsort(keys, kind="stable")], fixed, pinned)
+    starts = starts[np.argsort(keys, kind="stable")]
+    carried, left = _carry_commits(stream, starts, fixed, len(pinned))
+    code, slot, slots = _allocate(stream, starts[left], carried, fixed, pinned)
     return code, (slot[taps] * WORDS).astype(np.uint32), slots
 
 
@@ -85,7 +87,7 @@ def _sort_keys(
         after = 0
         for word in range(at + _OPERANDS, results):
             after = max(after, made[stream[word]])
-        level = np.int64(stream[at + _CHUNK]) * _LEVELS + (_SUMS if opcode >= EDGES2 else 0)
+        level = np.int64(stream[at + _CHUNK]) * _LEVELS + (_SUMS if opcode >= ONES else 0)
         if stream[results] < fixed:
             # A commit waits for the last operation that reads the home's old value.
             chunk = max(after, read[stream[results]]) // _OPCODES // _LEVELS
@@ -103,8 +105,43 @@ def _sort_keys(
 
 
 @kernel
+def _carry_commits(
+    stream: Ints, starts: NDArray[np.int64], fixed: int, values: int
+) -> tuple[Ints, NDArray[np.bool_]]:
+    """Let tallies make the commits that they can. Returns their targets, and the operations left.
+
+    A tally can commit a waveform's last value if nothing reads the home after that operand. Its
+    other copies go to the slot ``fixed``, which nothing reads.
+    """
+    commit_of, last_read = np.full(values, -1, np.int32), np.zeros(fixed, np.int32)
+    moment = room = 0
+    for index, at in enumerate(starts):
+        results = at + _OPERANDS + READS[stream[at]]
+        for word in range(at + _OPERANDS, results):
+            moment += 1
+            if stream[word] < fixed:
+                last_read[stream[word]] = moment
+        if stream[results] < fixed:
+            commit_of[stream[results - 1]] = index
+        room += CARRIES[stream[at]]
+
+    carried, left = np.full(room, fixed, np.int32), np.ones(len(starts), np.bool_)
+    moment = room = 0
+    for at in starts:
+        reads, carries = READS[stream[at]], CARRIES[stream[at]]
+        for item in range(carries):
+            operands = (item + 1) * reads // carries
+            commit = commit_of[stream[at + _OPERANDS + operands - 1]]
+            home = stream[starts[commit] + _OPERANDS + 1]
+            if commit >= 0 and left[commit] and last_read[home] <= moment + operands:
+                carried[room + item], left[commit] = home, False
+        moment, room = moment + reads, room + carries
+    return carried, left
+
+
+@kernel
 def _allocate(
-    stream: Ints, starts: NDArray[np.int64], fixed: int, pinned: NDArray[np.bool_]
+    stream: Ints, starts: NDArray[np.int64], carried: Ints, fixed: int, pinned: NDArray[np.bool_]
 ) -> tuple[NDArray[np.uint32], Ints, int]:
     """Give each value a slot, and write the code. Returns it, each value's slot, and their number.
 
@@ -116,11 +153,11 @@ def _allocate(
         for word in range(at + _OPERANDS, at + _OPERANDS + READS[stream[at]]):
             last_read[stream[word]] = index
 
-    code = np.empty(len(stream) + 2, np.uint32)
+    code = np.empty(len(stream) + len(carried) + 2, np.uint32)
     slot = np.arange(len(pinned)).astype(np.int32)
     borrowed = np.zeros(len(pinned), np.bool_)
     free = np.empty(len(pinned), np.int32)
-    slots, free_count, end, header = fixed, 0, 0, -1
+    slots, free_count, end, header, targets = fixed + 1, 0, 0, -1, 0
     for index, at in enumerate(starts):
         opcode = stream[at]
         if header < 0 or code[header] != opcode:
@@ -131,6 +168,11 @@ def _allocate(
         results = at + _OPERANDS + READS[opcode]
         following = results + WRITES[opcode]
         commits = stream[results] < fixed
+        # A fused gate stores results before it has loaded all operands, so they share no slot.
+        early = FUSED <= opcode < ONES
+        if early:
+            for word in range(results, following):
+                free_count, slots = _borrow(stream[word], slot, free, free_count, slots)
         for word in range(at + _OPERANDS, results):
             value = stream[word]
             code[end] = slot[value] * WORDS
@@ -144,18 +186,27 @@ def _allocate(
         for word in range(results, following):
             value = stream[word]
             if not commits:
-                if free_count:
-                    free_count -= 1
-                    slot[value] = free[free_count]
-                else:
-                    slot[value] = slots
-                    slots += 1
+                if not early:
+                    free_count, slots = _borrow(value, slot, free, free_count, slots)
                 borrowed[value] = not pinned[value]
             code[end] = slot[value] * WORDS
             end += 1
+        for _ in range(CARRIES[opcode]):
+            code[end] = carried[targets] * WORDS
+            end, targets = end + 1, targets + 1
         for word in range(results, following):
             if borrowed[stream[word]] and last_read[stream[word]] < 0:
                 free[free_count] = slot[stream[word]]
                 free_count += 1
     code[end], code[end + 1] = STOP, 0
     return code[: end + 2].copy(), slot, slots
+
+
+@subroutine
+def _borrow(value: int, slot: Ints, free: Ints, free_count: int, slots: int) -> tuple[int, int]:
+    """Give a value a slot. Returns how many are then free, and how many there are."""
+    if free_count:
+        slot[value] = free[free_count - 1]
+        return free_count - 1, slots
+    slot[value] = slots
+    return 0, slots + 1

@@ -12,8 +12,9 @@ from numpy.typing import NDArray
 from ...netlists.errors import InputError
 from .assumptions import Assumptions
 from .circuit import Circuit
+from .filters import CHANGE_COLUMNS, INPUTS, TABLE, VALUE, WHEN, swallow_pulses
 from .gates import CLEAR, CLOCK, DATA, FLIP_FLOP, LOGIC, PRESET
-from .instructions import COPY, FILTER2, LONGEST_SLIDE, SLIDE2, SLIDE_TICKS
+from .instructions import COPY, READS
 from .jit import kernel, subroutine
 from .operations import CHUNK, END, ONE, ZERO, Ints, emit, emit_logic, new_list, simplify
 from .ticks import Ticks
@@ -31,7 +32,7 @@ _OPERANDS = 4  # of every gate: three for logic, and four for a flip-flop or lat
 _EVENTS_PER_CHUNK = 512
 _WORDS_PER_EVENT = 32  # of the list of operations, at most, for an event without its filter
 _EVENTS_PER_SIGNAL = 16  # a first guess at the room, which grows if it is too small
-_LEAST_SLID = 3  # changes in its ticks, or a slide costs more than a filter for each
+_MOST_OPERANDS = int(READS.max())
 _NEVER = np.iinfo(np.int32).max
 _AND_NOT, _MULTIPLEXER, _SET_THEN_CLEAR = 0b00100010, 0b11001010, 0b00001110
 
@@ -123,8 +124,8 @@ def _expand(
     start = np.empty(len(current), np.int32)
     cursor = np.empty(_OPERANDS, np.int32)
     now, before = np.empty(_OPERANDS, np.int32), np.empty(_OPERANDS, np.int32)
-    scratch = np.empty(LONGEST_SLIDE + SLIDE_TICKS, np.int32)
-    ticks, values = np.empty(len(events), np.int32), np.empty(len(events), np.int32)
+    scratch = np.empty(_MOST_OPERANDS, np.int32)
+    waveform = np.empty((len(events), CHANGE_COLUMNS), np.int32)
     count = chunk_start = 0
     for phase in range(2):
         for signal in range(len(current)):
@@ -193,17 +194,19 @@ def _expand(
                         # A home is overwritten during the cycle, so a waveform may not point to it.
                         scratch[0] = value
                         value = emit(operations, COPY, scratch)
-                    ticks[changes], values[changes] = tick, value
+                    waveform[changes, WHEN], waveform[changes, VALUE] = tick, value
+                    waveform[changes, TABLE] = logic[0] if kind[gate] == LOGIC else 0
+                    for position in range(3):
+                        waveform[changes, INPUTS + position] = logic[1 + position]
                     changes += 1
 
             # A change reaches the output one inertia later, if the function has kept it till then.
             first[signal] = count
             if inertia[signal] > shortest_pulse:
-                _filter(
-                    operations, current[signal], ticks, values, changes, inertia[signal], scratch
-                )
+                changed = waveform[:changes]
+                swallow_pulses(operations, current[signal], changed, inertia[signal], scratch)
             for change in range(changes):
-                due, value = ticks[change] + inertia[signal], values[change]
+                due, value = waveform[change, WHEN] + inertia[signal], waveform[change, VALUE]
                 count = _record(events, count, signal, phase, due, value, current, operations)
             last[signal] = count
             if count - chunk_start >= _EVENTS_PER_CHUNK:
@@ -243,43 +246,3 @@ def _store(
     return emit_logic(
         operations, simplify(_SET_THEN_CLEAR, value, now[PRESET], now[CLEAR]), scratch
     )
-
-
-@subroutine
-def _filter(
-    operations: Ints, held: int, ticks: Ints, values: Ints, count: int, inertia: int, scratch: Ints
-) -> None:
-    """Take the pulses shorter than ``inertia`` out of the first ``count`` of ``values``."""
-    change = window_end = 0
-    slid, slide_tick = ZERO, -SLIDE_TICKS
-    while change < count:
-        tick = ticks[change]
-        window_end = max(window_end, change + 1)
-        while window_end < count and ticks[window_end] < tick + inertia:
-            window_end += 1
-        if window_end == change + 1:
-            held = values[change]
-        elif tick < slide_tick + SLIDE_TICKS:
-            held = slid + tick - slide_tick
-        elif (
-            inertia <= LONGEST_SLIDE
-            and change + _LEAST_SLID < count
-            and ticks[change + _LEAST_SLID - 1] < tick + SLIDE_TICKS
-        ):
-            scratch[0], latest = held, change
-            for step in range(inertia + SLIDE_TICKS - 1):
-                if latest + 1 < count and ticks[latest + 1] == tick + step:
-                    latest += 1
-                scratch[1 + step] = values[latest]
-            slid, slide_tick = emit(operations, SLIDE2 + inertia - 2, scratch), tick
-            held = slid
-        else:
-            scratch[0], held = held, values[change]
-            for begin in range(change + 1, window_end, 3):
-                taken = min(3, window_end - begin)
-                scratch[1] = held
-                for index in range(taken):
-                    scratch[2 + index] = values[begin + index]
-                held = emit(operations, FILTER2 + taken - 1, scratch)
-        values[change] = held
-        change += 1

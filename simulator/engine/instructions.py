@@ -1,7 +1,7 @@
 """The machine's instruction set.
 
 Code is a row of 32-bit words, made of runs: an opcode, a count, then that many operations, each
-its operands followed by its results. ``STOP`` ends it.
+its operands, its results and its ``CARRIES``. ``STOP`` ends it.
 """
 
 from itertools import permutations
@@ -51,20 +51,70 @@ FILTER2 = len(LOGIC_FUNCTIONS)
 """``FILTERn`` keeps its first operand unless the other n agree, which makes a delay inertial."""
 SLIDE2 = FILTER2 + 3
 """``SLIDEn`` is ``FILTERn`` for ``SLIDE_TICKS`` ticks in a row, with an operand for each tick."""
-EDGES2, EDGES6, EDGES14, TOGGLE7, ADD7, ADD3 = range(
-    SLIDE2 + LONGEST_SLIDE - 1, SLIDE2 + LONGEST_SLIDE + 5
-)
-"""``EDGESn`` counts the rises, then the falls, in n steps of a waveform, into bit planes.
+FUSED = SLIDE2 + LONGEST_SLIDE - 1
+FUSED_TICKS, LONGEST_FUSED = 8, 5
+FUSED_GATES = [
+    (arity, table, window)
+    for arity, table in ((2, 0x88), (2, 0xEE), (2, 0x66), (2, 0x22), (3, 0xF8), (3, 0xE0))
+    for window in range(2, LONGEST_FUSED + 1)
+]
+"""From ``FUSED`` on, a gate with its filter for ``FUSED_TICKS`` ticks: inputs, table and window.
 
-``ADDn`` sums n words into bit planes. ``TOGGLE7`` does so for ``a & ~b`` of seven pairs.
+The gates are AND, OR, XOR, AND-NOT, AND-OR and OR-AND. The operands are the held value, a word
+that inverts the gate, and then the inputs at each tick.
 """
+SUM_SIZES = (1, 3, 7, 15)
+ONES, ZEROS, ONE_STEP, TWO_STEPS, TOGGLES3 = (
+    FUSED + len(FUSED_GATES) + family * len(SUM_SIZES) for family in range(5)
+)
+"""Four families that count into bit planes. Member ``k`` takes ``SUM_SIZES[k]`` items.
+
+``ONES`` and ``ZEROS`` count words. ``ONE_STEP`` counts the rises, then the falls, of waveforms of
+two values, and ``TWO_STEPS`` of three.
+"""
+TOGGLES7 = TOGGLES3 + 1
+"""``TOGGLESn`` counts the toggles in n steps of one waveform."""
 
 READS, WRITES = np.array(
     [
         *((arity, 1) for arity, _ in LOGIC_FUNCTIONS),
         *((1 + window, 1) for window in (2, 3, 4)),
         *((window + SLIDE_TICKS, SLIDE_TICKS) for window in range(2, LONGEST_SLIDE + 1)),
-        *((3, 2), (7, 4), (15, 6), (14, 3), (7, 3), (3, 2)),
+        *(
+            (2 + arity * (window + FUSED_TICKS - 1), FUSED_TICKS)
+            for arity, _, window in FUSED_GATES
+        ),
+        *(
+            (values * size, sums * size.bit_length())
+            for values, sums in ((1, 1), (1, 1), (2, 2), (3, 2))
+            for size in SUM_SIZES
+        ),
+        *((4, 2), (8, 3)),
     ],
     np.int32,
 ).T.copy()
+
+CARRIES = np.zeros_like(READS)
+"""The longest tallies leave the CPU's memory ports idle, so they also copy the last value of each
+waveform. Those targets follow their results, and this is how many there are."""
+CARRIES[[TWO_STEPS - 1, TOGGLES3 - 1]] = SUM_SIZES[-1]
+SIZES = READS + WRITES + CARRIES
+
+
+def _fused_instructions() -> np.ndarray:
+    lookup = np.full((256, 6), STOP, np.int32)
+    for opcode, (arity, table, window) in enumerate(FUSED_GATES, FUSED):
+        for order in permutations(range(3)) if window == 2 else ():
+            rows = (sum((row >> order[k] & 1) << k for k in range(3)) for row in range(8))
+            permuted = sum((table >> source & 1) << row for row, source in enumerate(rows))
+            for invert in (0, 1):
+                lookup[permuted ^ 0xFF * invert] = opcode, invert, arity, *order
+    # An inverter is an XNOR whose second input is one that the table does not read, and so is 0.
+    for position, table in enumerate((0x55, 0x33, 0x0F)):
+        lookup[table] = *lookup[0x99, :3], position, (position + 1) % 3, 0
+    return lookup
+
+
+FUSED_LOOKUP = _fused_instructions()
+"""By truth table: the opcode for a window of 2, or else ``STOP``; the inverting value; the number
+of inputs; and their order."""

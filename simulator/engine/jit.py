@@ -12,7 +12,10 @@ from numba.core import event
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 # numba notices a change in a kernel's own file only, not in the code and constants it takes in.
-_TAKEN_IN = "gates instructions machine operations program ram_kernels samples stimulus vectors"
+_TAKEN_IN = (
+    "adders expand filters gates instructions machine meanings operations program ram_kernels "
+    "samples stimulus vectors weights"
+)
 _FINGERPRINT = zlib.crc32(
     b"".join(Path(__file__).with_name(f"{name}.py").read_bytes() for name in _TAKEN_IN.split())
 )

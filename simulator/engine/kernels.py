@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from .jit import bare_kernel, subroutine
 from .machine import count_common, differ, execute, move
-from .operations import ONE, Ints
+from .operations import Ints
 from .program import Addresses, Schedule
 from .ram_kernels import Accesses, Store, access
 from .samples import TILE, TILE_PLACES, TRACE_OF, unslice, write_tile
@@ -62,22 +62,26 @@ def run_cycles(
         memory = scratch if len(scratch) else homes[vector]
         for word in range(0, min(home_words, len(scratch)), WORDS):
             move(scratch, word, homes[vector], word)
-        written = buffered = 0
+        written = buffered = program = 0
         for step in range(len(select)):
             cycle = cycle_zero + step
             row = cycle - outputs.first_cycle
+            inherits = program > 0
+            program = schedule.choice[cycle] if 0 <= cycle < len(schedule.choice) else 0
             for entry in range(select.shape[1]):
-                source = select[step, entry] * words + lane_word
-                move(memory, home_words + entry * WORDS, rows, source)
+                if step == 0 or select[step, entry] != select[step - 1, entry]:
+                    source = select[step, entry] * words + lane_word
+                    move(memory, home_words + entry * WORDS, rows, source)
+                    if program > 0 and schedule.steady[program, entry]:
+                        inherits = False
             if rams is not None:
                 access(rams[0], rams[1], memory, lane_word)
             for fact in range(len(outputs.facts)):
                 if outputs.holds[row, fact] and differ(memory, outputs.facts[fact]):
                     outputs.holds[row, fact] = False
 
-            program = schedule.choice[cycle] if 0 <= cycle < len(schedule.choice) else 0
-            guards = schedule.guard_start[program:]
-            if differ(memory, schedule.guards[guards[0] : guards[1]]):
+            guards = schedule.guard_start[2 * program :]
+            if differ(memory, schedule.guards[guards[0] : guards[1 if inherits else 2]]):
                 program = 0
             execute(schedule.code[schedule.code_start[program] :], memory)
 
@@ -121,27 +125,31 @@ def _add_activity(
     sums: NDArray[np.int64], memory: Words, taps: Addresses, index: Ints, groups: Words, word: int
 ) -> None:
     for net in range(len(sums)):
-        if index[net] == index[net + 1]:
+        first, end = index[net], index[net + 1]
+        if first == end:
             continue
-        last, planes = taps[index[net]], index[net] + 1
-        ones = count_common(memory, last, ONE * WORDS, groups, word)
+        last = taps[first]
+        ones = count_common(memory, last, last, groups, word)
+        odd = taps[first + 1] if end > first + 1 else np.uint32(0)
+        changes = count_common(memory, odd, odd, groups, word)
+        # Of an odd number of toggles, the one without a partner leads to the last value.
+        rose = count_common(memory, odd, last, groups, word)
         for side in range(2):
             sums[net, ONES, side] += ones[side]
-        for high in range(index[net + 1] - planes):
-            bit = count_common(memory, taps[planes + high], ONE * WORDS, groups, word)
+            sums[net, CHANGES, side] += changes[side]
+            sums[net, RISES, side] += rose[side]
+            sums[net, TOGGLES, side] += changes[side]
+            sums[net, SQUARES, side] += changes[side]
+        for high in range(1, end - first - 1):
+            plane = taps[first + 1 + high]
+            bit = count_common(memory, plane, plane, groups, word)
+            if bit[0] == 0:
+                continue
             for side in range(2):
+                sums[net, RISES, side] += bit[side] << high - 1
                 sums[net, TOGGLES, side] += bit[side] << high
                 sums[net, SQUARES, side] += bit[side] << 2 * high
-            if high == 0:
-                # Of an odd number of toggles, the one without a partner leads to the last value.
-                rose = count_common(memory, taps[planes], last, groups, word)
-                for side in range(2):
-                    sums[net, CHANGES, side] += bit[side]
-                    sums[net, RISES, side] += rose[side]
-            else:
-                for side in range(2):
-                    sums[net, RISES, side] += bit[side] << high - 1
             for low in range(high):
-                both = count_common(memory, taps[planes + high], taps[planes + low], groups, word)
+                both = count_common(memory, plane, taps[first + 1 + low], groups, word)
                 for side in range(2):
                     sums[net, SQUARES, side] += both[side] << high + low + 1

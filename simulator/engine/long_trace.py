@@ -77,7 +77,7 @@ def fold(untimed: Compiler, inputs: Bits, first: int) -> Iterator[Fold]:
     trace = _EqualTraces(inputs, circuit.driven)
     run = untimed.start(trace)
     # Without a lead-in, the cycle in which the design settles is yielded like any other.
-    stretches = untimed.recorded(compile_values, run, special=False)
+    stretches = untimed.recorded(compile_values, run, "general")
     run.execute(*next(stretches))
     reached = 1
     # Only the vector machine knows RAMs.

@@ -9,22 +9,29 @@ from numpy.typing import NDArray
 
 from ...netlists.arrays import starts_of
 from .circuit import Circuit
-from .counting import Weights, count_toggles, join_events, sum_energy
+from .counting import count_toggles, join_events
 from .encode import encode
+from .energy_sums import sum_energy
 from .expand import NEW, OLD, SIGNAL, Expansion
+from .guards import Guard
 from .operations import NEXT_VALUE, Ints
 from .stimulus import WORDS
+from .weights import Weights
 
 Addresses = NDArray[np.uint32]
 
 
 @dataclass(frozen=True, eq=False)
 class Program:
-    """What ``taps``, ``index`` and ``offsets`` hold is said where each form is compiled."""
+    """What ``taps``, ``index`` and ``offsets`` hold is said where each form is compiled.
+
+    ``written`` are the homes that it may change.
+    """
 
     code: Addresses
     slots: int
     taps: Addresses
+    written: Ints
     index: Ints
     offsets: Ints = field(default_factory=lambda: np.zeros(0, np.int32))
 
@@ -36,13 +43,15 @@ class Schedule(NamedTuple):
     """Programs joined for the kernel. Program 0 assumes nothing, and ``choice`` names each cycle's.
 
     Program ``p`` starts at ``code[code_start[p]]``, and needs equal slots in each of the pairs
-    ``guards[guard_start[p]:guard_start[p + 1]]``. It has a row in ``tap_index`` and ``offsets``.
+    ``guards[guard_start[2 * p]:guard_start[2 * p + 2]]``: its ``Guard``'s fresh ones, then the
+    inherited. It has a row in ``steady``, ``tap_index`` and ``offsets``.
     """
 
     code: Addresses
     code_start: NDArray[np.int64]
     guards: Addresses
     guard_start: NDArray[np.int64]
+    steady: NDArray[np.bool_]
     taps: Addresses
     tap_index: Ints
     offsets: Ints
@@ -53,18 +62,21 @@ class Schedule(NamedTuple):
 def link(
     general: Program,
     special: Sequence[Program] = (),
-    needs: Sequence[Ints] = (),
+    needs: Sequence[Guard] = (),
     choice: Sequence[int] | Ints = (),
 ) -> Schedule:
     """``needs`` has each special program's guards, and ``choice`` each cycle's special program."""
     programs = [general, *special]
-    guards = [np.zeros((0, 2), np.int32), *needs]
+    guards = [np.zeros((0, 2), np.int32)] * 2
+    guards += [pairs for it in needs for pairs in (it.fresh, it.inherited)]
+    steady = np.array([it.steady for it in needs], bool, ndmin=2)
     tap_start = starts_of(np.array([len(program.taps) for program in programs]))
     return Schedule(
         code=np.concatenate([program.code for program in programs]) if special else general.code,
         code_start=starts_of(np.array([len(program.code) for program in programs])),
         guards=(np.concatenate(guards) * WORDS).astype(np.uint32),
         guard_start=starts_of(np.array([len(pairs) for pairs in guards])),
+        steady=np.pad(steady, ((1, 0), (0, 0))),
         taps=np.concatenate([program.taps for program in programs]),
         tap_index=(np.stack([program.index for program in programs]) + tap_start[:-1, None]).astype(
             np.int32
@@ -121,7 +133,7 @@ def net_events(circuit: Circuit, cycle: Expansion) -> Ints:
 
 def _encode(
     circuit: Circuit, cycle: Expansion, lists: list[Ints], taps: Ints
-) -> tuple[Addresses, int, Addresses]:
+) -> tuple[Addresses, int, Addresses, Ints]:
     ending = np.arange(circuit.home_count, dtype=np.int32)
     moved = cycle.final != cycle.start
     ending[circuit.home[moved]] = cycle.final[moved]
@@ -129,4 +141,4 @@ def _encode(
     commits = np.stack([ending[homes], homes], axis=1)
     fixed = circuit.home_count + len(circuit.inputs)
     code, addresses, slots = encode([cycle.operations, *lists], fixed, commits, taps)
-    return code, slots, addresses
+    return code, slots, addresses, homes.astype(np.int32)

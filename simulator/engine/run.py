@@ -20,6 +20,7 @@ from .stimulus import WORDS, Drive, Stimulus, Words
 NOTHING = Outputs()
 _NO_SCRATCH = np.zeros(0, np.uint64)
 _MOST_SLOTS_IN_PLACE = 1 << 22
+_HUGE_PAGE = 2 << 20
 _scratch = threading.local()
 
 
@@ -32,7 +33,13 @@ def _zeros(rows: int, slots: int) -> Words:
 def _reused(name: str, slots: int) -> Words:
     """This thread's scratch memory. Reuse spares the page faults."""
     if len(getattr(_scratch, name, ())) < slots * WORDS:
-        setattr(_scratch, name, _zeros(1, slots)[0])
+        # numpy asks for huge pages from 4 MB on. They spare the TLB, and fill the caches evenly.
+        room = np.zeros((slots * WORDS * 8 // _HUGE_PAGE + 2) * _HUGE_PAGE, np.uint8)
+        setattr(
+            _scratch,
+            name,
+            room[-room.ctypes.data % _HUGE_PAGE :][: len(room) - _HUGE_PAGE].view(np.uint64),
+        )
     return getattr(_scratch, name)[: slots * WORDS]
 
 

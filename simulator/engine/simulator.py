@@ -12,8 +12,7 @@ from ...models.annotations import ToggleEnergies
 from ...netlists.arrays import Indices
 from ...netlists.netlist import Netlist
 from .circuit import Circuit
-from .compiler import Compiler
-from .counting import Weights, round_weights
+from .compiler import Compiler, Programs
 from .expand import PHASE, SIGNAL, TICK, Expansion
 from .kernels import CHANGES, ONES, RISES, SQUARES, TOGGLES, Outputs
 from .long_trace import Bits, Fold, fold
@@ -30,12 +29,13 @@ from .program import (
 )
 from .stimulus import LANES, WORDS, Stimulus, Words
 from .ticks import DelayModel, quantise
+from .weights import Weights, round_weights
 
 PERIOD_MARGIN = 1.2
 """The default period over the time that the slowest net takes to settle."""
 
 _ZERO_DELAY_PERIOD = 1e-9
-_ACTIVITY_BYTES = 4 << 20
+_ACTIVITY_BYTES = 16 << 20
 _CYCLES_PER_PIECE = 4096
 
 _untimed: WeakKeyDictionary[Netlist, dict[tuple[int | None, ...], Compiler]] = WeakKeyDictionary()
@@ -186,16 +186,19 @@ class Simulator:
             clock[edges, bins // 2] += self.energies.fall[self.clock]
         return clock
 
-    def activity(self, stimulus: Stimulus, resting: bool = True) -> Iterator[Activity]:
+    def activity(
+        self, stimulus: Stimulus, resting: bool = True, programs: Programs = "shared"
+    ) -> Iterator[Activity]:
         """Toggle counts of every net, for one recorded cycle after the other.
 
         Without ``resting``, ``ones`` may be left at 0 for a net that toggles in no trace.
+        ``programs`` changes the speed, and no result.
         """
         form = compile_activity if resting else compile_toggles
         run, nets = self._compiler.start(stimulus), self.netlist.net_count
         groups = np.require(stimulus.groups, np.uint64, ("C", "W"))
         window = max(1, _ACTIVITY_BYTES // (80 * nets))
-        for schedule, start, stretch in self._compiler.recorded(form, run):
+        for schedule, start, stretch in self._compiler.recorded(form, run, programs):
             for first in range(0, len(stretch), window):
                 select, cycle = stretch[first : first + window], start + first
                 sums = np.zeros((len(select), nets, 5, 2), np.int64)
@@ -218,9 +221,7 @@ class Simulator:
             )
 
         initial, found = None, [np.zeros((0, 5), np.int32)]
-        for schedule, start, stretch in self._compiler.recorded(
-            compile_waveform, run, special=False
-        ):
+        for schedule, start, stretch in self._compiler.recorded(compile_waveform, run, "general"):
             if start == -stimulus.lead_in:
                 run.execute(schedule, start, stretch)
                 continue

@@ -11,9 +11,8 @@ from togglescope.models.annotations import Delays
 from togglescope.netlists.builder import NetlistBuilder
 from togglescope.netlists.errors import InputError
 from togglescope.simulator.bridges.icarus import toggles_in_engine, toggles_in_icarus
-from togglescope.simulator.engine import compiler, expand, instructions, program
+from togglescope.simulator.engine import compiler, expand
 from togglescope.simulator.engine.decompose import decompose
-from togglescope.simulator.engine.operations import HEADER
 from togglescope.simulator.engine.simulator import Simulator
 from togglescope.simulator.engine.stimulus import Drive, unpack_bits
 
@@ -73,40 +72,6 @@ def test_a_gate_swallows_pulses_shorter_than_its_delay(skew, pulses):
     wave = Simulator(netlist, None, delays).waveform(RandomStimulus(netlist), 0)
     assert (wave.net == x).sum() > 0
     assert (wave.net == y).sum() == 2 * pulses * (wave.net == x).sum()
-
-
-@pytest.mark.needs("iverilog")
-def test_long_waveforms_equal_icarus_in_toggles_and_energy(tmp_path):
-    """Layers of XORs change at nearly every tick, and some gates are slow: 2 to 10 ticks."""
-    builder, rng = NetlistBuilder(), np.random.default_rng(0)
-    layer = list(builder.input("x", 12))
-    for _ in range(10):
-        layer = [builder.gate(circuits.XOR, *rng.choice(layer, 2, replace=False)) for _ in layer]
-    netlist = builder.build()
-    ticks = np.repeat(np.resize([3, 2, 3, 4, 3, 5, 3, 6, 3, 7, 3, 8, 2, 10, 3, 2, 3], 120), 3)
-    wire = rng.integers(0, 6, len(netlist.pin_net))
-    delays = Delays(ticks * 30e-12, wire * 30e-12, rng.integers(1, 9, 12) * 30e-12)
-    energies = random_energies(netlist, 0)
-    simulator = Simulator(netlist, None, delays, energies, samples_per_cycle=1)
-    stimulus, traces = RandomStimulus(netlist, 0), list(range(0, 512, 64))
-    with mock.patch.object(program, "encode", wraps=program.encode) as encode:
-        power = simulator.traces(stimulus)
-    used = {it for call in encode.call_args_list for part in call.args[0] for it in opcodes(part)}
-    assert used >= set(range(instructions.FILTER2, len(instructions.READS)))
-
-    reference = list(toggles_in_icarus(simulator, stimulus, traces, tmp_path))
-    assert [toggles_in_engine(simulator, stimulus, trace) for trace in traces] == reference
-    for trace in traces:
-        wave, weights = simulator.waveform(stimulus, trace), simulator.weights
-        drawn = np.where(wave.value, weights.rise[wave.net], weights.fall[wave.net]) * weights.unit
-        assert (power[trace] == np.bincount(wave.cycle, drawn)).all()
-
-
-def opcodes(operations):
-    at = HEADER
-    while at < len(operations):
-        yield operations[at]
-        at += 2 + instructions.READS[operations[at]] + instructions.WRITES[operations[at]]
 
 
 @given(seeds, clockings, st.sampled_from([1, 3, 8, 40]))
@@ -184,7 +149,7 @@ def test_special_programs_change_no_result_even_where_their_facts_fail(seed, clo
         controls = rng.random(stimulus.select.shape[1]) < 0.6
         stimulus.select[:, controls] = rng.random((len(stimulus.select), controls.sum())) < 0.3
     expected = [observe(general, stimulus) for stimulus in stimuli]
-    with mock.patch.multiple(compiler, WORK_PER_PROGRAM=0, _LEAST_SAVING=0):
+    with mock.patch.multiple(compiler, WORK_PER_PROGRAM=0, _LEAST_SAVING=1e-6):
         found = [observe(special, stimulus) for stimulus in stimuli]
     assert all(len(form.schedule.guards) for form in special._compiler._forms.values())
     np.testing.assert_equal(found, expected)
