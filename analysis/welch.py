@@ -137,3 +137,26 @@ def welch_from_sums(counts: ArrayLike, sums: ArrayLike, squares: ArrayLike) -> T
     variances = (second - whole * (first + rest)) / sizes - fraction * fraction
     gap = (whole[..., 0] - whole[..., 1]) + (fraction[..., 0] - fraction[..., 1])
     return mean_test(sizes.astype(np.float64), gap, np.moveaxis(variances, -1, 0))
+
+
+def welch_over(
+    threshold: float, counts: NDArray[np.int64], sums: NDArray[np.int64], squares: NDArray[np.int64]
+) -> Test:
+    """``welch_from_sums`` for rows of small numbers, but a score under ``threshold`` may be 0.
+
+    A score is never above |t|, and t costs far less, so most rows need no score.
+    """
+    test = Test(np.zeros(len(sums)), np.zeros(len(sums)))
+    if counts.min() < 2:
+        return test
+    fixed, random = counts.astype(np.float64)
+    gap = sums[:, 0] / fixed - sums[:, 1] / random
+    variance = np.zeros(len(sums))
+    for group, size in enumerate((fixed, random)):
+        total = sums[:, group].astype(np.float64)
+        variance += (size * squares[:, group] - total * total) / (size * size * (size - 1))
+    test.t[:] = _ratio(gap, variance)
+    high = np.flatnonzero(abs(test.t) > threshold * (1 - _SAME))
+    if len(high):
+        test.t[high], test.score[high] = welch_from_sums(counts, sums[high], squares[high])
+    return test

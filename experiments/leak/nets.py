@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...analysis.tvla import CUSTOMARY_THRESHOLD
-from ...analysis.welch import welch_from_sums
+from ...analysis.welch import welch_from_sums, welch_over
 from ...netlists.netlist import Netlist
 from ...simulator.engine.simulator import Activity, Simulator
 from ...simulator.engine.stimulus import LANES, Stimulus
@@ -104,12 +104,14 @@ def examine_nets(
     covers = [(waiver, waiver.covers_nets(netlist)) for waiver in bench.design.waivers]
     excused = np.zeros(netlist.net_count, bool)
     holds_waived_value = np.zeros(netlist.net_count, bool)
-    activities = simulator.activity(stimulus, resting=False)
+    # Scenarios differ in what they hold constant, so the programs of one would fail in the next.
+    activities = simulator.activity(stimulus, resting=False, programs="own")
     for cycle, activity in enumerate(activities, bench.first_cycle - cycles.start):
         toggled = activity.toggles[:, 0] + activity.toggles[:, 1] > 0
         nets = np.flatnonzero(toggled & (netlist.driver >= 0))
-        toggles = welch_from_sums(sizes, activity.toggles[nets], activity.squares[nets])
-        value = welch_from_sums(sizes, activity.ones[nets], activity.ones[nets])
+        toggles = welch_over(threshold, sizes, activity.toggles[nets], activity.squares[nets])
+        ones = activity.ones[nets]
+        value = welch_over(threshold, sizes, ones, ones)
         abs_t = np.maximum(abs(toggles.t), abs(value.t))
         leaking = np.maximum(toggles.score, value.score) > threshold
         if not 0 <= cycles[cycle] < bench.latency:

@@ -7,7 +7,7 @@ from scipy.stats import norm
 from benchmarks.false_alarms import CASES, exact_tails, simulate
 from tests.analysis.reference import noise
 from togglescope.analysis import Moments
-from togglescope.analysis.welch import welch_from_sums
+from togglescope.analysis.welch import welch_from_sums, welch_over
 
 
 @pytest.mark.parametrize("case", CASES)
@@ -66,3 +66,25 @@ def test_integer_sums_give_the_same_test(seed, base, spread):
     )
     result = welch_from_sums(moments.counts, sums, squares)
     np.testing.assert_allclose(result, moments.test(1), atol=1e-9)
+
+
+@given(seed=st.integers(0, 2**32), threshold=st.floats(0.5, 6), spread=st.integers(1, 5))
+def test_leaving_out_low_scores_keeps_every_t_and_every_high_score(seed, threshold, spread):
+    rng = np.random.default_rng(seed)
+    groups = np.arange(200) % 3 == 0
+    rare = rng.random((200, 30)) < np.linspace(0, 1, 30)
+    toggles = rng.integers(0, spread, (200, 30)) + (rare & groups[:, None]) + np.arange(30) % 4
+    sums, squares = (
+        np.stack([x[groups == g].sum(axis=0) for g in (0, 1)], axis=-1)
+        for x in (toggles, toggles**2)
+    )
+    counts = np.bincount(groups)
+    whole, part = (
+        welch_from_sums(counts, sums, squares),
+        welch_over(threshold, counts, sums, squares),
+    )
+    np.testing.assert_allclose(part.t, whole.t, atol=1e-9)
+    high = whole.score > threshold
+    assert high.any()
+    assert (part.score[high] == whole.score[high]).all()
+    assert (part.score[~high] <= threshold).all()
