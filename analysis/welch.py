@@ -34,6 +34,8 @@ class Test(NamedTuple):
 
 def _ratio(difference: Floats, variance: Floats) -> Floats:
     spread = variance > 0
+    if np.all(spread):
+        return np.clip(difference / np.sqrt(variance), -CERTAIN, CERTAIN)
     ratio = difference / np.sqrt(np.where(spread, variance, 1))
     return np.where(spread, np.clip(ratio, -CERTAIN, CERTAIN), np.sign(difference) * CERTAIN)
 
