@@ -43,6 +43,7 @@ class Acquisition:
     """Any thread may compute any block: it depends on the seed and on where it starts, no more.
 
     With ``waive``, nets draw nothing in the cycles in which the design's waivers cover them.
+    ``simulator`` may be that of another fixed value on this chip, with what it has compiled.
     """
 
     def __init__(
@@ -56,6 +57,7 @@ class Acquisition:
         waive: bool = True,
         spread: float = 1.0,
         physics: Physics | None = None,
+        simulator: Simulator | None = None,
     ) -> None:
         self.bench, self.options, self.chip, self.fixed = bench, options, chip, fixed
         self._groups, self._waive, self._spread = groups, waive, spread
@@ -70,7 +72,7 @@ class Acquisition:
         saved = read_chain(options.chain) if options.chain else None
         if saved:
             self._adopt(saved)
-        self.simulator = self._simulator(self._energies)
+        self.simulator = simulator or self._simulator(self._energies)
         settling = self.simulator.settle_time
         if chip == 0 and settling > self.simulator.period:
             raise InputError(

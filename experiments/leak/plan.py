@@ -9,6 +9,7 @@ from weakref import WeakValueDictionary
 from ...analysis.bivariate import bivariate_tvla
 from ...analysis.tvla import Accumulator, Tvla
 from ...netlists.errors import InputError, NoVerdictError
+from ...simulator.engine.simulator import Simulator
 from ...simulator.engine.stimulus import LANES
 from ...simulator.testbench.bench import Bench
 from ...simulator.testbench.design import Design
@@ -108,6 +109,7 @@ class LeakPlan:
                 fixed,
                 spread=self.options.spread,
                 physics=self.physics,
+                simulator=self._simulator_to_share(chip, fixed),
             )
             self._acquisitions[chip, fixed] = acquisition
         return acquisition
@@ -146,6 +148,15 @@ class LeakPlan:
         self._acquisitions = WeakValueDictionary[tuple[int, int], Acquisition]()
         self._recent = deque[Acquisition](maxlen=_ACQUISITIONS_KEPT)
         self._making = threading.Lock()
+
+    def _simulator_to_share(self, chip: int, fixed: int) -> Simulator | None:
+        """That of the fixed value before, unless its programs have another key folded in."""
+        before = self._acquisitions.get((chip, fixed - 1))
+        if before is None:
+            return None
+        theirs, inputs = self.bench.constants(fixed - 1), self.design.inputs
+        changed = (name for name, it in self.bench.constants(fixed).items() if it != theirs[name])
+        return before.simulator if all(inputs[name].tested for name in changed) else None
 
     def _scenarios_for(self, chip: int, fixed: int) -> list[int]:
         return scenarios_for(chip, fixed, len(self.scenarios), len(self.fixed_values))

@@ -38,13 +38,18 @@ def carry_out(plan: LeakPlan, progress: Progress, resources: Resources) -> tuple
                 yield task
 
     runs: list[Run] = []
-    compiling = -plan.nominal.simulator.compile_seconds
+    # The runs of one chip may share a simulator, whose seconds count once.
+    simulator = plan.nominal.simulator
+    compiling = -simulator.compile_seconds
     with closing(resources.map(plan, tasks(), options.threads)) as results:
         for result in results:
             opened = awaited.popleft()
             run, before = opened.run, opened.run.traces
             if not runs or runs[-1] is not run:
                 runs.append(run)
+                if opened.acquisition.simulator is not simulator:
+                    compiling += simulator.compile_seconds
+                    simulator = opened.acquisition.simulator
             if isinstance(result, NetFindings):
                 run.nets = result
                 progress.advance(plan.net_traces)
@@ -53,11 +58,9 @@ def carry_out(plan: LeakPlan, progress: Progress, resources: Resources) -> tuple
             opened.checkpoints.offer(run, last=last)
             stopped = run.add(result, stop_over)
             progress.advance(run.traces - before)
-            if stopped or last:
-                compiling += opened.acquisition.simulator.compile_seconds
             if stopped:
                 break
-    return runs, compiling
+    return runs, compiling + simulator.compile_seconds
 
 
 def _open_runs(plan: LeakPlan, progress: Progress, resources: Resources) -> Iterator[_OpenRun]:

@@ -7,11 +7,13 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from ...netlists.arrays import follow
 from ...netlists.errors import InputError
 from ...netlists.netlist import HIGH, LOW, Netlist
 from ...netlists.ram import Clock, Ram
-from .gates import BUFFER, CLOCK, DATA, FLIP_FLOP, LATCH, LOGIC, lower, stored_names
+from .gates import BUFFER, CLOCK, DATA, FLIP_FLOP, LATCH, LOGIC, Gates, lower, stored_names
 from .jit import kernel
+from .operations import Ints
 from .ram_store import Layout
 
 UNKNOWN = 2
@@ -88,15 +90,7 @@ class Circuit:
         self.live = np.stack([live & matters if looped else live for matters in acting])
         self.order = np.stack([self._order(netlist, live) for live in self.live])
 
-        self.home = _assign_homes(
-            gates.kind,
-            gates.table,
-            gates.operands,
-            gates.output,
-            self.order[0],
-            self.logic_order,
-            signals,
-        )
+        self.home = _assign_homes(gates, self.order[0], signals)
         self.home_count = int(self.home.max()) + 1
         self.inbox = self.home_count + np.arange(len(self.inputs), dtype=np.int32)
         self.homes_at_one = np.append(self.home[ones], HIGH)
@@ -116,8 +110,9 @@ class Circuit:
         if self.clock >= 0:
             known[self.clock] = level
         gates = self.gates
-        matters = _propagate(
-            gates.kind, gates.table, gates.operands, gates.output, self.logic_order, known
+        matters = np.ones(gates.operands.shape, bool)
+        _propagate(
+            gates.kind, gates.table, gates.operands, gates.output, self.logic_order, known, matters
         )
         matters[(gates.kind == LATCH) & (known[gates.operands[:, CLOCK]] == LOW), DATA] = False
         return matters
@@ -145,18 +140,27 @@ class Circuit:
         return order
 
 
-@kernel
 def _depth_first(
     operands: NDArray[np.int32], live: NDArray[np.bool_], driver: NDArray[np.int32]
 ) -> tuple[NDArray[np.int32], int]:
     """Gates after their operands, and a gate on a loop or -1. Depth first keeps cones in cache."""
-    count = len(operands)
-    order = np.empty(count, np.int32)
-    stack = np.empty(count, np.int32)
-    visited = np.zeros(count, np.int8)
-    finished = np.zeros(count, np.bool_)
+    order, stack, visited, finished = np.zeros((4, len(operands)), np.int32)
+    stuck = _walk(operands, live, driver, order, stack, visited, finished)
+    return order.copy(), stuck
+
+
+@kernel
+def _walk(
+    operands: Ints,
+    live: NDArray[np.bool_],
+    driver: Ints,
+    order: Ints,
+    stack: Ints,
+    visited: Ints,
+    finished: Ints,
+) -> int:
     done = 0
-    for root in range(count):
+    for root in range(len(operands)):
         if finished[root]:
             continue
         stack[0], depth = root, 1
@@ -173,10 +177,10 @@ def _depth_first(
             source = driver[operands[gate, position]]
             if live[gate, position] and source >= 0 and not finished[source]:
                 if visited[source]:
-                    return order, source
+                    return source
                 stack[depth] = source
                 depth += 1
-    return order, -1
+    return -1
 
 
 @kernel
@@ -187,9 +191,12 @@ def _propagate(
     output: NDArray[np.int32],
     order: NDArray[np.int32],
     known: NDArray[np.int32],
-) -> NDArray[np.bool_]:
-    """Spread constants through the logic. Returns which operands are constant or can still act."""
-    matters = np.ones(operands.shape, np.bool_)
+    matters: NDArray[np.bool_],
+) -> None:
+    """Spread constants through the logic.
+
+    ``matters`` keeps the operands that are constant, or that can still act.
+    """
     for gate in order:
         if kind[gate] != LOGIC:
             continue
@@ -209,33 +216,14 @@ def _propagate(
             matters[gate, position] = acting >> position & 1
         if acting == fixed:
             known[output[gate]] = table[gate] >> values & 1
-    return matters
 
 
-@kernel
-def _assign_homes(
-    kind: NDArray[np.int32],
-    table: NDArray[np.int32],
-    operands: NDArray[np.int32],
-    output: NDArray[np.int32],
-    order: NDArray[np.int32],
-    logic_order: NDArray[np.int32],
-    signals: int,
-) -> NDArray[np.int32]:
+def _assign_homes(gates: Gates, order: Ints, signals: int) -> Ints:
     """Number the homes in the order of use. A buffer settles to its input, so they share one."""
-    home = np.zeros(signals, np.int32)
-    for gate in order:
-        home[output[gate]] = -1
-    count = 0
-    for signal in range(signals):
-        if home[signal] == 0:
-            home[signal] = count
-            count += 1
-    for gate in order:
-        if kind[gate] != LOGIC or table[gate] != BUFFER:
-            home[output[gate]] = count
-            count += 1
-    for gate in logic_order:
-        if home[output[gate]] < 0:
-            home[output[gate]] = home[operands[gate, 0]]
-    return home
+    buffers = (gates.kind == LOGIC) & (gates.table == BUFFER)
+    undriven = np.setdiff1d(np.arange(signals), gates.output)
+    owners = np.concatenate([undriven, gates.output[order[~buffers[order]]]])
+    home, source = np.zeros(signals, np.int32), np.arange(signals)
+    home[owners] = np.arange(len(owners))
+    source[gates.output[buffers]] = gates.operands[buffers, 0]
+    return home[follow(source)]

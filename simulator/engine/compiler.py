@@ -176,6 +176,7 @@ class Compiler:
         """The facts of each recorded cycle, from a run without delays."""
         facts = (self._fact_slots.reshape(-1, 2) * WORDS).astype(np.uint32)
         holds, run = np.ones((stimulus.cycles, len(facts)), bool), self.start(stimulus)
+        run.narrow()
         for schedule, cycle, select in self.untimed.recorded(compile_values, run, "general"):
             run.execute(schedule, cycle, select, Outputs(facts=facts, holds=holds))
         return holds.reshape(stimulus.cycles, -1, 5)

@@ -13,10 +13,15 @@ _WORDS_PER_EVENT = 16  # of the list of operations, at most
 _XOR = 0b01100110
 
 
-@kernel
 def join_events(events: Ints, bins: Ints, inertia: Ints) -> tuple[Ints, Ints]:
     """Join a net's events within one bin and one inertial delay: it toggles there only once."""
     joined, joined_bins = np.empty_like(events), np.empty_like(bins)
+    count = _join(events, bins, inertia, joined, joined_bins)
+    return joined[:count], joined_bins[:count]
+
+
+@kernel
+def _join(events: Ints, bins: Ints, inertia: Ints, joined: Ints, joined_bins: Ints) -> int:
     last = -1
     for index in range(len(events)):
         signal = events[index, SIGNAL]
@@ -33,7 +38,7 @@ def join_events(events: Ints, bins: Ints, inertia: Ints) -> tuple[Ints, Ints]:
         joined_bins[last] = bins[index]
         for column in range(events.shape[1]):
             joined[last, column] = events[index, column]
-    return joined[: last + 1], joined_bins[: last + 1]
+    return last + 1
 
 
 def count_toggles(events: Ints, nets: int, value: int) -> tuple[Ints, Ints, Ints]:
@@ -43,15 +48,22 @@ def count_toggles(events: Ints, nets: int, value: int) -> tuple[Ints, Ints, Ints
     changes = np.bincount(events[:, SIGNAL], minlength=nets).astype(np.int32)
     first = np.concatenate([[0], np.cumsum(np.frexp(changes)[1])]).astype(np.int32)
     operations = new_list(_WORDS_PER_EVENT * len(events), value)
-    planes = _count_toggles(operations, events, changes, first)
+    planes, waveform = np.zeros(first[-1], np.int32), np.empty(READS[TOGGLES7], np.int32)
+    words, counts = np.empty((PLANES, MOST_WAITING), np.int32), np.zeros(PLANES, np.int32)
+    _count_toggles(operations, events, changes, first, planes, (words, counts, waveform))
     return operations[: operations[END]], first, planes
 
 
 @kernel
-def _count_toggles(operations: Ints, events: Ints, changes: Ints, first: Ints) -> Ints:
-    planes = np.zeros(first[-1], np.int32)
-    words, counts = np.empty((PLANES, MOST_WAITING), np.int32), np.zeros(PLANES, np.int32)
-    waveform = np.empty(READS[TOGGLES7], np.int32)
+def _count_toggles(
+    operations: Ints,
+    events: Ints,
+    changes: Ints,
+    first: Ints,
+    planes: Ints,
+    room: tuple[Ints, Ints, Ints],
+) -> None:
+    words, counts, waveform = room
     event = 0
     for net in range(len(changes)):
         tree = words, counts, np.int32(first[net + 1] - first[net])
@@ -73,4 +85,3 @@ def _count_toggles(operations: Ints, events: Ints, changes: Ints, first: Ints) -
             if thin(operations, tree, level, 1):
                 planes[first[net] + level] = words[level, 0]
             counts[level] = 0
-    return planes

@@ -16,6 +16,9 @@ _OPCODES = 256
 _CHUNK, _OPERANDS = 1, 2
 _SHORTEST_OPERATION = _OPERANDS + 2
 
+Longs = NDArray[np.int64]
+Flags = NDArray[np.bool_]
+
 
 def encode(
     lists: list[Ints], fixed: int, commits: Ints, taps: Ints
@@ -38,32 +41,35 @@ def encode(
 
     pinned = np.zeros(values + len(copies), bool)
     pinned[taps] = True
-    starts, keys = _sort_keys(stream, fixed, pinned)
-    starts = starts[np.argsort(keys, kind="stable")]
+    starts = _in_order(stream, fixed, pinned)
     carried, left = _carry_commits(stream, starts, fixed, len(pinned))
     code, slot, slots = _allocate(stream, starts[left], carried, fixed, pinned)
     return code, (slot[taps] * WORDS).astype(np.uint32), slots
 
 
-@kernel
-def _sort_keys(
-    stream: Ints, fixed: int, pinned: NDArray[np.bool_]
-) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
-    """Where the needed operations start, and keys that order them by chunk, level and opcode.
+def _in_order(stream: Ints, fixed: int, pinned: Flags) -> Longs:
+    """Where the needed operations start, in the order of chunk, level and opcode.
 
     A run of one opcode has no branch to mispredict. It executes in order, so an operation may
     follow its operand in the same run.
     """
-    starts = np.empty(len(stream) // _SHORTEST_OPERATION, np.int64)
+    starts, needed = np.empty(len(stream) // _SHORTEST_OPERATION, np.int64), pinned.copy()
+    needed[:fixed] = True
+    starts = starts[slice(*_find_needed(stream, needed, starts))]
+    keys, made, read = (np.zeros(size, np.int64) for size in (len(starts), len(pinned), fixed))
+    _sort_keys(stream, starts, keys, made, read)
+    return starts[np.argsort(keys, kind="stable")]
+
+
+@kernel
+def _find_needed(stream: Ints, needed: Flags, starts: Longs) -> tuple[int, int]:
+    """Keep the operations that lead to a ``needed`` value. Returns their span in ``starts``."""
     count = at = 0
     while at < len(stream):
         starts[count] = at
         count += 1
         at += _OPERANDS + READS[stream[at]] + WRITES[stream[at]]
 
-    # Backwards, keep only the operations that lead to a home or a tap.
-    needed = pinned.copy()
-    needed[:fixed] = True
     kept = count
     for index in range(count - 1, -1, -1):
         at = starts[index]
@@ -76,12 +82,15 @@ def _sort_keys(
             starts[kept] = at
             for word in range(at + _OPERANDS, results):
                 needed[stream[word]] = True
+    return kept, count
 
-    keys = np.empty(count - kept, np.int64)
-    # For a value, the key of the operation that makes it; for a home, that of its last reader.
-    made, read = np.zeros(len(pinned), np.int64), np.zeros(fixed, np.int64)
-    for index in range(len(keys)):
-        at = starts[kept + index]
+
+@kernel
+def _sort_keys(stream: Ints, starts: Longs, keys: Longs, made: Longs, read: Longs) -> None:
+    """``made`` gets the key of a value's operation, and ``read`` that of a home's last reader."""
+    fixed = len(read)
+    for index in range(len(starts)):
+        at = starts[index]
         opcode = stream[at]
         results = at + _OPERANDS + READS[opcode]
         after = 0
@@ -101,20 +110,27 @@ def _sort_keys(
                 read[stream[word]] = max(read[stream[word]], key)
         for word in range(results, results + WRITES[opcode]):
             made[stream[word]] = key
-    return starts[kept:count], keys
 
 
-@kernel
-def _carry_commits(
-    stream: Ints, starts: NDArray[np.int64], fixed: int, values: int
-) -> tuple[Ints, NDArray[np.bool_]]:
+def _carry_commits(stream: Ints, starts: Longs, fixed: int, values: int) -> tuple[Ints, Flags]:
     """Let tallies make the commits that they can. Returns their targets, and the operations left.
 
     A tally can commit a waveform's last value if nothing reads the home after that operand. Its
     other copies go to the slot ``fixed``, which nothing reads.
     """
     commit_of, last_read = np.full(values, -1, np.int32), np.zeros(fixed, np.int32)
-    moment = room = 0
+    carried = np.full(CARRIES[stream[starts]].sum(), fixed, np.int32)
+    left = np.ones(len(starts), bool)
+    _find_carriers(stream, starts, commit_of, last_read, carried, left)
+    return carried, left
+
+
+@kernel
+def _find_carriers(
+    stream: Ints, starts: Longs, commit_of: Ints, last_read: Ints, carried: Ints, left: Flags
+) -> None:
+    """A ``moment`` counts the operands that have been read."""
+    fixed, moment = len(last_read), 0
     for index, at in enumerate(starts):
         results = at + _OPERANDS + READS[stream[at]]
         for word in range(at + _OPERANDS, results):
@@ -123,9 +139,7 @@ def _carry_commits(
                 last_read[stream[word]] = moment
         if stream[results] < fixed:
             commit_of[stream[results - 1]] = index
-        room += CARRIES[stream[at]]
 
-    carried, left = np.full(room, fixed, np.int32), np.ones(len(starts), np.bool_)
     moment = room = 0
     for at in starts:
         reads, carries = READS[stream[at]], CARRIES[stream[at]]
@@ -136,27 +150,39 @@ def _carry_commits(
             if commit >= 0 and left[commit] and last_read[home] <= moment + operands:
                 carried[room + item], left[commit] = home, False
         moment, room = moment + reads, room + carries
-    return carried, left
 
 
-@kernel
 def _allocate(
-    stream: Ints, starts: NDArray[np.int64], carried: Ints, fixed: int, pinned: NDArray[np.bool_]
+    stream: Ints, starts: Longs, carried: Ints, fixed: int, pinned: Flags
 ) -> tuple[NDArray[np.uint32], Ints, int]:
     """Give each value a slot, and write the code. Returns it, each value's slot, and their number.
 
     A value borrows a slot until its last reader, or until it is committed, after which it is read
     from its home. The slot freed last is given out first, as the likeliest to be in the cache.
     """
-    last_read = np.full(len(pinned), -1, np.int32)
+    code = np.empty(len(stream) + len(carried) + 2, np.uint32)
+    slot, last_read = np.arange(len(pinned), dtype=np.int32), np.full(len(pinned), -1, np.int32)
+    room = last_read, np.zeros_like(pinned), np.empty_like(slot)
+    length, slots = _write_code(stream, starts, carried, fixed, pinned, code, slot, room)
+    return code[:length].copy(), slot, slots
+
+
+@kernel
+def _write_code(
+    stream: Ints,
+    starts: Longs,
+    carried: Ints,
+    fixed: int,
+    pinned: Flags,
+    code: NDArray[np.uint32],
+    slot: Ints,
+    room: tuple[Ints, Flags, Ints],
+) -> tuple[int, int]:
+    last_read, borrowed, free = room
     for index, at in enumerate(starts):
         for word in range(at + _OPERANDS, at + _OPERANDS + READS[stream[at]]):
             last_read[stream[word]] = index
 
-    code = np.empty(len(stream) + len(carried) + 2, np.uint32)
-    slot = np.arange(len(pinned)).astype(np.int32)
-    borrowed = np.zeros(len(pinned), np.bool_)
-    free = np.empty(len(pinned), np.int32)
     slots, free_count, end, header, targets = fixed + 1, 0, 0, -1, 0
     for index, at in enumerate(starts):
         opcode = stream[at]
@@ -199,7 +225,7 @@ def _allocate(
                 free[free_count] = slot[stream[word]]
                 free_count += 1
     code[end], code[end + 1] = STOP, 0
-    return code[: end + 2].copy(), slot, slots
+    return end + 2, slots
 
 
 @subroutine

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from .adders import MOST_WAITING, add, thin
+from .adders import MOST_WAITING, Tree, add, thin
 from .expand import EVENT_CHUNK, NEW, OLD, SIGNAL
 from .instructions import ONE_STEP, ONES, READS, SUM_SIZES, TWO_STEPS, ZEROS
 from .jit import kernel, subroutine
@@ -23,6 +23,13 @@ _CLASS, _PIECE_CHUNK, _WAVEFORM = range(3)
 """The columns of a *piece*, which is one or two steps of a net. Three hold its waveform."""
 _BIN, _FAMILY, _RISE, _FALL = range(4)
 """The columns of a class."""
+
+_Trees = tuple[Ints, Ints, Ints]
+"""The words and counts of a ``Tree`` for each bin and odd weight, and each bin's width.
+
+A weight is an odd number times a power of two, ``(2 * odd + 1) << level``, and a count enters the
+tree of that number at that level: one of weight 20 = 5 << 2 enters tree 2 at level 2.
+"""
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,7 +62,12 @@ def sum_energy(
     pieces, classes = _pieces(events, bins, weights)
     levels = bin_count * _ODD_WEIGHTS * PLANES
     operations = new_list(_WORDS_PER_PIECE * len(pieces) + _WORDS_TO_FINISH_A_LEVEL * levels, value)
-    planes = _sum_energy(operations, pieces, classes, widths)
+    shape = bin_count, _ODD_WEIGHTS, PLANES
+    trees = np.empty((*shape, MOST_WAITING), np.int32), np.zeros(shape, np.int32), widths
+    operands = np.empty((len(classes), 3 * SUM_SIZES[-1]), np.int32)
+    planes = np.zeros((bin_count, PLANES), np.int32)
+    _count_classes(operations, pieces, classes, operands, np.zeros(len(classes), np.int32), trees)
+    _weigh(operations, trees, planes)
     return EnergySums(operations[: operations[END]], planes, widths, offsets)
 
 
@@ -93,17 +105,10 @@ def _code(weights: NDArray[np.int64]) -> NDArray[np.int64]:
 
 
 @kernel
-def _sum_energy(operations: Ints, pieces: Ints, classes: Ints, widths: Ints) -> Ints:
-    """Emit the tallies and adders of each bin, and return its planes.
-
-    A weight is an odd number times a power of two, ``(2 * odd + 1) << level``. Each bin has a tree
-    for each odd number, and a count enters it at that level: one of weight 20 = 5 << 2 enters
-    tree 2 at level 2. Last, each tree is multiplied by its odd number and added to tree 0.
-    """
-    words = np.empty((len(widths) * _ODD_WEIGHTS, PLANES, MOST_WAITING), np.int32)
-    counts = np.zeros((len(widths) * _ODD_WEIGHTS, PLANES), np.int32)
-    operands = np.empty((len(classes), 3 * SUM_SIZES[-1]), np.int32)
-    waiting = np.zeros(len(classes), np.int32)
+def _count_classes(
+    operations: Ints, pieces: Ints, classes: Ints, operands: Ints, waiting: Ints, trees: _Trees
+) -> None:
+    """The pieces of a class wait in its row of ``operands`` until they fill the longest tally."""
     for piece in range(len(pieces)):
         operations[CHUNK] = pieces[piece, _PIECE_CHUNK]
         number = pieces[piece, _CLASS]
@@ -112,48 +117,15 @@ def _sum_energy(operations: Ints, pieces: Ints, classes: Ints, widths: Ints) -> 
             operands[number, waiting[number] * values + index] = pieces[piece, _WAVEFORM + index]
         waiting[number] += 1
         if waiting[number] == SUM_SIZES[-1]:
-            _tally(
-                operations,
-                classes[number],
-                operands[number],
-                waiting[number],
-                words,
-                counts,
-                widths,
-            )
+            _tally(operations, classes[number], operands[number], waiting[number], trees)
             waiting[number] = 0
     operations[CHUNK] += 1
     for number in range(len(classes)):
-        _tally(
-            operations, classes[number], operands[number], waiting[number], words, counts, widths
-        )
-
-    planes = np.zeros((len(widths), PLANES), np.int32)
-    for time_bin in range(len(widths)):
-        first, width = time_bin * _ODD_WEIGHTS, widths[time_bin]
-        total = words[first], counts[first], width
-        for odd in range(_ODD_WEIGHTS - 1, 0, -1):
-            tree = words[first + odd], counts[first + odd], width
-            # A weight is its top bit plus a smaller odd number, whose tree is summed later.
-            top = 1
-            while odd >> top:
-                top += 1
-            smaller = first + (odd & ~(1 << top - 1))
-            rest = words[smaller], counts[smaller], width
-            for level in range(width):
-                for index in range(thin(operations, tree, level, 2)):
-                    add(operations, total, level + top, words[first + odd, level, index], 1)
-                    add(operations, rest, level, words[first + odd, level, index], 1)
-        for level in range(width):
-            if thin(operations, total, level, 1):
-                planes[time_bin, level] = words[first, level, 0]
-    return planes
+        _tally(operations, classes[number], operands[number], waiting[number], trees)
 
 
 @subroutine
-def _tally(
-    operations: Ints, kind: Ints, operands: Ints, size: int, words: Ints, counts: Ints, widths: Ints
-) -> None:
+def _tally(operations: Ints, kind: Ints, operands: Ints, size: int, trees: _Trees) -> None:
     """Count ``size`` pieces of the class ``kind``, and add the counts to the trees."""
     choice = len(SUM_SIZES) - 1
     while size:
@@ -169,6 +141,34 @@ def _tally(
             if weight:
                 while not weight >> level & 1:
                     level += 1
-                row = kind[_BIN] * _ODD_WEIGHTS + (weight >> level + 1)
-                tree = words[row], counts[row], widths[kind[_BIN]]
+                tree = _tree(trees, kind[_BIN], weight >> level + 1)
                 add(operations, tree, level, counted + falls * bits, bits)
+
+
+@kernel
+def _weigh(operations: Ints, trees: _Trees, planes: Ints) -> None:
+    """Multiply each tree by its odd number and add it to tree 0, which leaves a bin's planes."""
+    for time_bin in range(len(planes)):
+        total = _tree(trees, time_bin, 0)
+        sums, _, width = total
+        for odd in range(_ODD_WEIGHTS - 1, 0, -1):
+            tree = _tree(trees, time_bin, odd)
+            # A weight is its top bit plus a smaller odd number, whose tree is summed later.
+            top = 1
+            while odd >> top:
+                top += 1
+            rest = _tree(trees, time_bin, odd & ~(1 << top - 1))
+            for level in range(width):
+                for index in range(thin(operations, tree, level, 2)):
+                    word = tree[0][level, index]
+                    add(operations, total, level + top, word, 1)
+                    add(operations, rest, level, word, 1)
+        for level in range(width):
+            if thin(operations, total, level, 1):
+                planes[time_bin, level] = sums[level, 0]
+
+
+@subroutine
+def _tree(trees: _Trees, time_bin: int, odd: int) -> Tree:
+    words, counts, widths = trees
+    return words[time_bin, odd], counts[time_bin, odd], widths[time_bin]

@@ -32,7 +32,6 @@ _OPERANDS = 4  # of every gate: three for logic, and four for a flip-flop or lat
 _EVENTS_PER_CHUNK = 512
 _WORDS_PER_EVENT = 32  # of the list of operations, at most, for an event without its filter
 _EVENTS_PER_SIGNAL = 16  # a first guess at the room, which grows if it is too small
-_MOST_OPERANDS = int(READS.max())
 _NEVER = np.iinfo(np.int32).max
 _AND_NOT, _MULTIPLEXER, _SET_THEN_CLEAR = 0b00100010, 0b11001010, 0b00001110
 
@@ -73,6 +72,7 @@ def expand(circuit: Circuit, ticks: Ticks, assumed: Assumptions, settle: bool = 
             (gates.kind, gates.table, gates.operands, gates.output, assumed.resting),
             (circuit.order, circuit.live, circuit.clock, circuit.home_count),
             (delay.astype(np.int32), inertia, arrivals),
+            _room(len(start), capacity),
             settle,
             operations,
             events,
@@ -100,11 +100,19 @@ def _arrivals(circuit: Circuit, ticks: Ticks, assumed: Assumptions) -> Ints:
     return rows[moving].astype(np.int32)
 
 
+def _room(signals: int, events: int) -> tuple[Ints, Ints, Ints, Ints]:
+    """What `_expand` works in: three rows by signal, three by operand, operands, and changes."""
+    by_signal, by_operand = np.zeros((3, signals), np.int32), np.empty((3, _OPERANDS), np.int32)
+    changes = np.empty((events, CHANGE_COLUMNS), np.int32)
+    return by_signal, by_operand, np.empty(READS.max(), np.int32), changes
+
+
 @kernel
 def _expand(
     gates: tuple[Ints, Ints, Ints, Ints, NDArray[np.bool_]],
     circuit: tuple[Ints, NDArray[np.bool_], int, int],
     timing: tuple[Ints, Ints, Ints],
+    room: tuple[Ints, Ints, Ints, Ints],
     settle: bool,
     operations: Ints,
     events: Ints,
@@ -120,12 +128,9 @@ def _expand(
     kind, table, operands, output, resting = gates
     order, live, clock, home_count = circuit
     delay, inertia, arrivals = timing
-    first, last = np.zeros(len(current), np.int32), np.zeros(len(current), np.int32)
-    start = np.empty(len(current), np.int32)
-    cursor = np.empty(_OPERANDS, np.int32)
-    now, before = np.empty(_OPERANDS, np.int32), np.empty(_OPERANDS, np.int32)
-    scratch = np.empty(_MOST_OPERANDS, np.int32)
-    waveform = np.empty((len(events), CHANGE_COLUMNS), np.int32)
+    by_signal, by_operand, scratch, waveform = room
+    first, last, start = by_signal[0], by_signal[1], by_signal[2]
+    cursor, now, before = by_operand[0], by_operand[1], by_operand[2]
     count = chunk_start = 0
     for phase in range(2):
         for signal in range(len(current)):

@@ -34,19 +34,19 @@ class _Announcer(event.Listener):
 event.register("numba:compile", _Announcer())
 
 
-def kernel(function: _Function, **options: bool) -> _Function:
-    """Compile on first use, keep the result on disk for this CPU, and run without the GIL."""
+def kernel(function: _Function) -> _Function:
+    """Compile on first use, keep the result on disk for this CPU, and run without the GIL.
+
+    Its caller allocates all arrays. Each constructor would be compiled too, and reference counts
+    would swell the code and make threads contend.
+    """
     function.__qualname__ += f"_{_FINGERPRINT:08x}"
-    return cast(_Function, njit(cache=True, nogil=True, no_cfunc_wrapper=True, **options)(function))
-
-
-def bare_kernel(function: _Function) -> _Function:
-    """A kernel that allocates nothing, so that threads need not contend for reference counts."""
-    return kernel(function, _nrt=False)
+    compiled = njit(cache=True, nogil=True, no_cfunc_wrapper=True, _nrt=False)(function)
+    return cast(_Function, compiled)
 
 
 def subroutine(function: _Function) -> _Function:
-    """A function that only kernels call, and that allocates nothing. Its callers' caches hold it.
+    """A function that only kernels call. Its callers' caches hold it.
 
     numba would compile it again for each constant and each width of integer that it is given, which
     would double its callers' time to compile. So all its signed integers are 64 bits wide.

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .jit import bare_kernel, subroutine
+from .jit import kernel, subroutine
 from .machine import count_common, differ, execute, move
 from .operations import Ints
 from .program import Addresses, Schedule
@@ -37,7 +37,7 @@ class Outputs(NamedTuple):
     groups: Words = np.zeros(0, np.uint64)
 
 
-@bare_kernel
+@kernel
 def run_cycles(
     schedule: Schedule,
     cycle_zero: int,

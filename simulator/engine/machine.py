@@ -8,12 +8,12 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 
 from . import instructions as op
-from .meanings import Operands, results_of
+from .meanings import Operands, filter_tick, logic, results_of
 from .stimulus import WORDS
-from .vectors import I64, SLOT, address_in, data_of, vector_at
+from .vectors import I64, SLOT, address_in, data_of, rolled_loop, vector_at
 
-_MOST_IN_REGISTERS = 15
-"""An operation with more operands works on a slot one register at a time, or it would spill."""
+_MOST_IN_REGISTERS = 4
+"""A tally with more planes works on a slot one register at a time, or it would spill."""
 
 
 def _operate(
@@ -36,6 +36,32 @@ def _operate(
 
     for index, value in enumerate(results_of(builder, opcode, inputs()), reads):
         builder.store(value, slot(index), align=8)
+
+
+def _operate_fused(builder: ir.IRBuilder, opcode: int, code: ir.Value, memory: ir.Value) -> None:
+    """The ticks are a loop, since LLVM would take seconds over all fused gates written out."""
+    arity, table, window = op.FUSED_GATES[opcode - op.FUSED]
+
+    def slot(index: ir.Value) -> ir.Value:
+        return vector_at(builder, memory, address_in(builder, code, index))
+
+    held, invert = (builder.load(slot(I64(index)), align=8) for index in (0, 1))
+    state = [cgutils.alloca_once_value(builder, it) for it in [held, *[SLOT(None)] * (window - 1)]]
+
+    def advance(tick: ir.Value, ahead: int) -> ir.Value:
+        first = builder.mul(tick, I64(arity))
+        places = (builder.add(first, I64(2 + ahead * arity + k)) for k in range(arity))
+        gate = logic(builder, table, [builder.load(slot(it), align=8) for it in places])
+        after = filter_tick(builder, list(map(builder.load, state)), builder.xor(gate, invert))
+        for value, variable in zip(after, state, strict=True):
+            builder.store(value, variable)
+        return after[0]
+
+    for tick in range(window - 1):
+        advance(I64(0), tick)
+    with rolled_loop(builder, op.FUSED_TICKS) as tick:
+        output = advance(tick, window - 1)
+        builder.store(output, slot(builder.add(tick, I64(int(op.READS[opcode])))), align=8)
 
 
 def _register_words(context: Any) -> int:
@@ -64,14 +90,17 @@ def execute(_typing: Any, code: Any, memory: Any) -> Any:
         width = _register_words(context)
         switch = builder.switch(opcode, stop)
         for case in range(1, len(op.READS)):
-            reads, size = int(op.READS[case]), int(op.SIZES[case])
+            size = int(op.SIZES[case])
             loop = builder.append_basic_block(f"opcode{case}")
             switch.add_case(I64(case), loop)
             builder.position_at_end(loop)
             here = builder.load(cursor)
-            if case >= op.ONES and reads > _MOST_IN_REGISTERS and width < WORDS:
-                with cgutils.for_range_slice(builder, I64(0), I64(WORDS), I64(width)) as (word, _):
-                    _operate(builder, case, here, builder.gep(words, [word]), width)
+            if op.FUSED <= case < op.ONES:
+                _operate_fused(builder, case, here, words)
+            elif op.WRITES[case] > _MOST_IN_REGISTERS and width < WORDS:
+                with rolled_loop(builder, WORDS // width) as part:
+                    moved = builder.gep(words, [builder.mul(part, I64(width))])
+                    _operate(builder, case, here, moved, width)
             else:
                 _operate(builder, case, here, words, WORDS)
             following = builder.gep(here, [I64(size)])

@@ -1,8 +1,9 @@
 """What each instruction computes, as LLVM code on vectors of any width."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from itertools import islice, pairwise, starmap
+from collections.abc import Iterator
+from functools import partial
+from itertools import accumulate, islice, pairwise, starmap
 
 from llvmlite import ir
 
@@ -11,7 +12,7 @@ from . import instructions as op
 Operands = Iterator[ir.Value]
 
 
-def _logic(builder: ir.IRBuilder, table: int, inputs: list[ir.Value]) -> ir.Value:
+def logic(builder: ir.IRBuilder, table: int, inputs: list[ir.Value]) -> ir.Value:
     """A short expression for a truth table, by splitting on the input that simplifies most."""
     rows = 1 << len(inputs)
     if len(inputs) == 1:
@@ -27,19 +28,19 @@ def _logic(builder: ir.IRBuilder, table: int, inputs: list[ir.Value]) -> ir.Valu
         low, high = cofactor(position, 0), cofactor(position, 1)
         rest = inputs[:position] + inputs[position + 1 :]
         if low == high:
-            return _logic(builder, low, rest)
+            return logic(builder, low, rest)
         if low ^ high == full:
-            return builder.xor(select, _logic(builder, low, rest))
+            return builder.xor(select, logic(builder, low, rest))
         if low == 0:
-            return builder.and_(select, _logic(builder, high, rest))
+            return builder.and_(select, logic(builder, high, rest))
         if high == full:
-            return builder.or_(select, _logic(builder, low, rest))
+            return builder.or_(select, logic(builder, low, rest))
         if high == 0:
-            return builder.and_(builder.not_(select), _logic(builder, low, rest))
+            return builder.and_(builder.not_(select), logic(builder, low, rest))
         if low == full:
-            return builder.or_(builder.not_(select), _logic(builder, high, rest))
-    difference = builder.and_(select, _logic(builder, low ^ high, rest))
-    return builder.xor(_logic(builder, low, rest), difference)
+            return builder.or_(builder.not_(select), logic(builder, high, rest))
+    difference = builder.and_(select, logic(builder, low ^ high, rest))
+    return builder.xor(logic(builder, low, rest), difference)
 
 
 class _Counter:
@@ -65,17 +66,22 @@ class _Counter:
         return [word for (word,) in self._levels.values()]
 
 
-def _filter(builder: ir.IRBuilder, held: ir.Value, inputs: Operands, window: int) -> Operands:
-    """``runs[k]`` marks the traces whose last ``k + 1`` inputs all differ from the output."""
-    runs: list[ir.Value] = []
-    for value in inputs:
-        differs = builder.xor(value, held)
-        if len(runs) == window - 1:
-            # After a whole window of that, the output follows, and differs no more.
-            differs = builder.and_(differs, builder.not_(runs.pop()))
-            held = builder.xor(value, differs)
-            yield held
-        runs = [differs, *(builder.and_(run, differs) for run in runs)]
+def filter_tick(builder: ir.IRBuilder, state: list[ir.Value], value: ir.Value) -> list[ir.Value]:
+    """A filter's next state. It starts as the held value, and zeros for the rest of its window.
+
+    ``state[0]`` is the output, and ``state[k]`` marks the traces whose last ``k`` inputs all differ
+    from it. After a whole window of that, the output follows, and differs no more.
+    """
+    held, *runs = state
+    differs = builder.and_(builder.xor(value, held), builder.not_(runs.pop()))
+    return [builder.xor(value, differs), differs, *(builder.and_(run, differs) for run in runs)]
+
+
+def _filter(builder: ir.IRBuilder, inputs: Operands, window: int) -> list[ir.Value]:
+    held = next(inputs)
+    first = [held, *[held.type(None)] * (window - 1)]
+    states = accumulate(inputs, partial(filter_tick, builder), initial=first)
+    return [state[0] for state in islice(states, window, None)]
 
 
 def _tally(builder: ir.IRBuilder, inputs: Operands, steps: int) -> list[ir.Value]:
@@ -95,18 +101,12 @@ def _tally(builder: ir.IRBuilder, inputs: Operands, steps: int) -> list[ir.Value
     return [*rises.planes, *falls.planes]
 
 
-def results_of(builder: ir.IRBuilder, opcode: int, inputs: Operands) -> Iterable[ir.Value]:
-    """``inputs`` loads each operand when it is asked for."""
+def results_of(builder: ir.IRBuilder, opcode: int, inputs: Operands) -> list[ir.Value]:
+    """Of any instruction but a fused gate. ``inputs`` loads each operand when it is asked for."""
     if opcode < op.FILTER2:
-        return [_logic(builder, op.LOGIC_FUNCTIONS[opcode][1], list(inputs))]
+        return [logic(builder, op.LOGIC_FUNCTIONS[opcode][1], list(inputs))]
     if opcode < op.FUSED:
-        window = int(op.READS[opcode] - op.WRITES[opcode])
-        return list(_filter(builder, next(inputs), inputs, window))
-    if opcode < op.ONES:
-        arity, table, window = op.FUSED_GATES[opcode - op.FUSED]
-        held, invert = next(inputs), next(inputs)
-        gate = (_logic(builder, table, [a, *islice(inputs, arity - 1)]) for a in inputs)
-        return _filter(builder, held, (builder.xor(it, invert) for it in gate), window)
+        return _filter(builder, inputs, int(op.READS[opcode] - op.WRITES[opcode]))
     if op.ONE_STEP <= opcode < op.TOGGLES3:
         return _tally(builder, inputs, 1 if opcode < op.TWO_STEPS else 2)
     counter = _Counter(builder)

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from .circuit import Circuit
 from .expand import Expansion
 from .instructions import LOGIC_FUNCTIONS, READS, STOP, WRITES
-from .jit import bare_kernel
+from .jit import kernel
 from .operations import HEADER
 from .program import Addresses, Program, compile_values
 from .stimulus import WORDS
@@ -50,7 +50,7 @@ def _gates(program: Program) -> Addresses:
     return np.concatenate(runs)
 
 
-@bare_kernel
+@kernel
 def _run(gates: Addresses, slots: Values, first_input: int, inputs: Values) -> None:
     for cycle in range(len(inputs)):
         for entry in range(inputs.shape[1]):

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .jit import bare_kernel
+from .jit import kernel
 from .machine import execute
 from .stimulus import WORDS, Words
 
@@ -57,7 +57,7 @@ class Store(NamedTuple):
     used: NDArray[np.int64]
 
 
-@bare_kernel
+@kernel
 def access(accesses: Accesses, store: Store, memory: Words, lane_word: int) -> None:
     """Take the steps for the vector whose first 64 traces are number ``lane_word``."""
     for step in accesses.steps:
@@ -72,7 +72,7 @@ def access(accesses: Accesses, store: Store, memory: Words, lane_word: int) -> N
                 _write(step, operands, store, memory[word:], lane_word + word)
 
 
-@bare_kernel
+@kernel
 def _first_address(
     address: NDArray[np.uint32], memory: Words, waiting: np.uint64
 ) -> tuple[int, np.uint64]:
@@ -86,7 +86,7 @@ def _first_address(
     return number, waiting
 
 
-@bare_kernel
+@kernel
 def _look_up(
     step: np.recarray, operands: NDArray[np.uint32], store: Store, memory: Words, column: int
 ) -> None:
@@ -111,7 +111,7 @@ def _look_up(
                 memory[bits[bit]] |= traces * np.uint64(level)
 
 
-@bare_kernel
+@kernel
 def _write(
     step: np.recarray, operands: NDArray[np.uint32], store: Store, memory: Words, column: int
 ) -> None:

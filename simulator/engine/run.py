@@ -95,6 +95,11 @@ class Run:
     def _slots(self) -> Words:
         return self._homes.reshape(len(self._homes), -1, WORDS)
 
+    def narrow(self) -> None:
+        """Run only the first vector, unless the stimulus needs to see them all."""
+        if not len(self.stimulus.feedback):
+            self._homes = self._homes[:1]
+
     def settled(self, nets: Ints) -> Words:
         """The values of nets after the cycles run so far, with shape ``(nets, words)``."""
         values = self._slots[:, self._circuit.home[nets]]

@@ -3,9 +3,12 @@
 Memory is a row of slots, each one bit of ``LANES`` traces. Code names a slot by its first word.
 """
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from llvmlite import ir
+from numba.core import cgutils
 
 from .stimulus import WORDS
 
@@ -30,3 +33,16 @@ def vector_at(
 
 def address_in(builder: ir.IRBuilder, addresses: ir.Value, index: ir.Value) -> ir.Value:
     return builder.zext(builder.load(builder.gep(addresses, [index])), I64)
+
+
+@contextmanager
+def rolled_loop(builder: ir.IRBuilder, count: int) -> Iterator[ir.Value]:
+    """The body of a loop that LLVM is told not to unroll. It gets the index."""
+    with cgutils.for_range(builder, I64(count)) as loop:
+        yield loop.index
+        last_block = builder.block
+    module = builder.module
+    # LLVM knows a loop's options by their first entry, which is the list itself.
+    options = ir.values.MDValue(module, [], name=str(len(module.metadata)))
+    options.operands = options, module.add_metadata(["llvm.loop.unroll.disable"])
+    last_block.terminator.set_metadata("llvm.loop", options)
