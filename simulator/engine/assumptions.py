@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .circuit import Circuit
-from .gates import DATA, FLIP_FLOP, LOGIC
+from .gates import DATA, FLIP_FLOP, LATCH, LOGIC
 from .jit import kernel
 from .operations import ONE, ZERO, Ints
 
@@ -78,6 +78,8 @@ def group_cycles(
     sources = np.concatenate([circuit.inputs, gates.output[_state_gates(circuit)]])
     work = np.zeros(len(circuit.home))
     work[sources[~holds[:, :, RESTS].all(axis=0)]] = 1
+    # A latch rests by its facts, which cannot foresee what will pass through it.
+    work[gates.output[gates.kind == LATCH]] = 1
     logic = circuit.logic_order[gates.kind[circuit.logic_order] == LOGIC]
     _share_work(gates.operands[logic], gates.output[logic], events, work)
     worth = np.outer(work[sources], _WORTH).ravel()

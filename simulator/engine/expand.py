@@ -101,7 +101,7 @@ def _arrivals(circuit: Circuit, ticks: Ticks, assumed: Assumptions) -> Ints:
 
 
 def _room(signals: int, events: int) -> tuple[Ints, Ints, Ints, Ints]:
-    """What `_expand` works in: three rows by signal, three by operand, operands, and changes."""
+    """The arrays in which ``_expand`` works on one gate after the other."""
     by_signal, by_operand = np.zeros((3, signals), np.int32), np.empty((3, _OPERANDS), np.int32)
     changes = np.empty((events, CHANGE_COLUMNS), np.int32)
     return by_signal, by_operand, np.empty(READS.max(), np.int32), changes

@@ -35,11 +35,8 @@ def _reused(name: str, slots: int) -> Words:
     if len(getattr(_scratch, name, ())) < slots * WORDS:
         # numpy asks for huge pages from 4 MB on. They spare the TLB, and fill the caches evenly.
         room = np.zeros((slots * WORDS * 8 // _HUGE_PAGE + 2) * _HUGE_PAGE, np.uint8)
-        setattr(
-            _scratch,
-            name,
-            room[-room.ctypes.data % _HUGE_PAGE :][: len(room) - _HUGE_PAGE].view(np.uint64),
-        )
+        aligned = room[-room.ctypes.data % _HUGE_PAGE :][: len(room) - _HUGE_PAGE]
+        setattr(_scratch, name, aligned.view(np.uint64))
     return getattr(_scratch, name)[: slots * WORDS]
 
 
