@@ -12,9 +12,9 @@ from numba import njit
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
-def bare_kernel(function: _Function, **options: Any) -> _Function:
+def bare_kernel(function: _Function) -> _Function:
     """Kept on disk for this CPU, and run without the GIL. It can neither make nor return arrays."""
-    compiled = njit(cache=True, nogil=True, _nrt=False, no_cfunc_wrapper=True, **options)(function)
+    compiled = njit(cache=True, nogil=True, _nrt=False, no_cfunc_wrapper=True)(function)
     return cast(_Function, compiled)
 
 

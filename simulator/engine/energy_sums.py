@@ -54,10 +54,10 @@ def sum_energy(
     drawn = np.where(events[certain, NEW] == ONE, weights.rise[nets], weights.fall[nets])
     offsets = np.bincount(bins[certain], drawn, bin_count).astype(np.int32)
 
-    counted = on_net & ~constant
-    counted[counted] = (weights.rise + weights.fall)[events[counted, SIGNAL]] > 0
+    counted, both_ways = on_net & ~constant, weights.rise + weights.fall
+    counted[counted] = both_ways[events[counted, SIGNAL]] > 0
     events, bins = events[counted], bins[counted]
-    most = np.bincount(bins, (weights.rise + weights.fall)[events[:, SIGNAL]], bin_count)
+    most = np.bincount(bins, both_ways[events[:, SIGNAL]], bin_count)
     widths = np.frexp(most)[1].astype(np.int32)
     pieces, classes = _pieces(events, bins, weights)
     levels = bin_count * _ODD_WEIGHTS * PLANES

@@ -104,7 +104,9 @@ SIZES = READS + WRITES + CARRIES
 def _fused_instructions() -> np.ndarray:
     lookup = np.full((256, 6), STOP, np.int32)
     for opcode, (arity, table, window) in enumerate(FUSED_GATES, FUSED):
-        for order in permutations(range(3)) if window == 2 else ():
+        if window > 2:
+            continue
+        for order in permutations(range(3)):
             rows = (sum((row >> order[k] & 1) << k for k in range(3)) for row in range(8))
             permuted = sum((table >> source & 1) << row for row, source in enumerate(rows))
             for invert in (0, 1):

@@ -152,16 +152,12 @@ def count_common(
 
     def generate(context: Any, builder: ir.IRBuilder, _signature: Any, arguments: Any) -> Any:
         words = data_of(context, builder, memory, arguments[0])
-        masks = data_of(context, builder, groups, arguments[3])
+        slots = [builder.gep(words, [start]) for start in arguments[1:3]]
+        slots.append(builder.gep(data_of(context, builder, groups, arguments[3]), [arguments[4]]))
         # Word by word: few CPUs count the bits of a vector as fast, and LLVM knows which do.
         whole = random = I64(0)
         for word in map(I64, range(WORDS)):
-            a, b, mask = (
-                builder.load(builder.gep(base, [builder.add(start, word)]))
-                for base, start in zip(
-                    (words, words, masks), (arguments[k] for k in (1, 2, 4)), strict=True
-                )
-            )
+            a, b, mask = (builder.load(builder.gep(slot, [word])) for slot in slots)
             both = builder.and_(a, b)
             whole = builder.add(whole, builder.ctpop(both))
             random = builder.add(random, builder.ctpop(builder.and_(both, mask)))

@@ -24,19 +24,23 @@ _HUGE_PAGE = 2 << 20
 _scratch = threading.local()
 
 
+def _aligned_zeros(words: int, boundary: int) -> Words:
+    """They begin at a multiple of ``boundary`` bytes."""
+    room = np.zeros(words + boundary // 8, np.uint64)
+    return room[-room.ctypes.data % boundary // 8 :][:words]
+
+
 def _zeros(rows: int, slots: int) -> Words:
     """Rows of slots, aligned to cache lines."""
-    room = np.zeros((rows * slots + 1) * WORDS, np.uint64)
-    return room[-room.ctypes.data // 8 % WORDS :][: rows * slots * WORDS].reshape(rows, -1)
+    return _aligned_zeros(rows * slots * WORDS, 8 * WORDS).reshape(rows, -1)
 
 
 def _reused(name: str, slots: int) -> Words:
     """This thread's scratch memory. Reuse spares the page faults."""
     if len(getattr(_scratch, name, ())) < slots * WORDS:
         # numpy asks for huge pages from 4 MB on. They spare the TLB, and fill the caches evenly.
-        room = np.zeros((slots * WORDS * 8 // _HUGE_PAGE + 2) * _HUGE_PAGE, np.uint8)
-        aligned = room[-room.ctypes.data % _HUGE_PAGE :][: len(room) - _HUGE_PAGE]
-        setattr(_scratch, name, aligned.view(np.uint64))
+        pages = slots * WORDS * 8 // _HUGE_PAGE + 1
+        setattr(_scratch, name, _aligned_zeros(pages * _HUGE_PAGE // 8, _HUGE_PAGE))
     return getattr(_scratch, name)[: slots * WORDS]
 
 
