@@ -72,6 +72,16 @@ class Budget:
         return 2e7 * self.effort
 
     @property
+    def faint(self) -> float:
+        """Traces counted into tables and operations on words, in the search for faint leaks."""
+        return 3e10 * self.effort
+
+    @property
+    def excerpt(self) -> float:
+        """The most variables that may lie behind the probes of that search."""
+        return min(8192 * self.effort**0.5, self.memory / 20_000)
+
+    @property
     def entries(self) -> int:
         """Members of the sets of variables that are in memory at a time."""
         return self.memory // 2 // _BYTES_PER_ENTRY

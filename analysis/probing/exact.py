@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from .freedoms import Freedoms
 from .sets import Ints, Sets, Words
 from .shrinking import Dependencies
 from .unrolling import Leaves
@@ -27,24 +28,9 @@ class Enumeration:
 
     @classmethod
     def of(cls, leaves: Leaves, used: Ints) -> "Enumeration":
-        row_of = {leaf: row for row, leaf in enumerate(used.tolist())}
-        last_shares = {}
-        for leaf in row_of:
-            first, end = leaves.siblings[leaf].tolist()
-            if leaf == end - 1 and all(share in row_of for share in range(first, end)):
-                last_shares[leaf] = range(first, leaf)
-        known = [leaf for leaf in row_of if leaf < leaves.known]
-        masks = [leaf for leaf in row_of if leaf >= leaves.known and leaf not in last_shares]
-        secrets = sorted({int(leaves.secret[leaf]) for leaf in last_shares})
-        bits = _counter(len(masks) + len(secrets) + len(known))
-        values = np.zeros((len(used), bits.shape[1]), np.uint64)
-        values[[row_of[leaf] for leaf in masks]] = bits[: len(masks)]
-        values[[row_of[leaf] for leaf in known]] = bits[len(masks) + len(secrets) :]
-        for leaf, others in last_shares.items():
-            secret = bits[len(masks) + secrets.index(leaves.secret[leaf])]
-            rest = np.bitwise_xor.reduce(values[[row_of[share] for share in others]], axis=0)
-            values[row_of[leaf]] = secret ^ rest
-        return cls(values, (1 << len(known), 1 << len(secrets), 1 << len(masks)))
+        free = Freedoms.of(leaves, used)
+        shape = 1 << len(free.known), 1 << free.secrets, 1 << len(free.masks)
+        return cls(free.leaves(_counter(len(free))), shape)
 
     def leaks(self, rows: Words) -> bool:
         """Whether, for some known bits, the distribution of the rows changes with the secrets."""

@@ -37,13 +37,15 @@ NO_PROBE = 0
 class Leak:
     """Probes at ``sites`` see the variables ``witness``, which depend on a secret together.
 
-    They are ``complete`` if their XOR is a function of the secrets alone.
+    They are ``complete`` if their XOR is a function of the secrets alone. A faint leak took
+    ``faint_after`` traces to show.
     """
 
     sites: tuple[int, ...]
     witness: Ints
     score: float
     complete: bool
+    faint_after: int | None = None
 
 
 @dataclass

@@ -69,6 +69,18 @@ def screen(sets: Sets, first: Words, second: Words) -> Scores:
     return Scores(g_score, np.sqrt(np.maximum(excess, 0)), parity)
 
 
+def add_to_tables(sets: Sets, values: Words, counts: Ints) -> None:
+    """``counts`` has the tables of these sets of rows one after another, as 32-bit numbers."""
+    _add_to_tables(sets.start, sets.items, values, counts)
+
+
+def walsh(table: Ints) -> Ints:
+    """For each XOR of a table's bits, the traces in which it is 0 less those in which it is 1."""
+    sums = table.astype(np.int64)
+    _walsh(sums, np.empty(_CELLS_IN_CACHE, np.int64))
+    return sums
+
+
 def threshold(tests: int, false_alarm: float) -> float:
     """A level that any of so many confirmation scores passes by chance at most this often."""
     return math.sqrt(2 * math.log(2 * max(tests, 1) / false_alarm))
@@ -168,18 +180,29 @@ def _codes(values: Any, rows: Any) -> Any:
 
 @njit(cache=True, nogil=True)
 def _count(values: Any, rows: Any, block: Any, counts: Any) -> None:
-    for cell in range(len(counts)):
-        counts[cell] = 0
     size = 16 if len(rows) <= 16 else 32
-    narrow, wide = block.view(np.uint16), block.view(np.uint32)
+    wide = block.view(np.uint32)
     for begin in range(0, values.shape[1], _BLOCK):
         traces = _transpose(values, rows, begin, size, block)
         if size == 16:
-            for trace in range(traces):
-                counts[narrow[trace]] += 1
+            # A CPU may hold each load back until the addresses of all earlier stores are known,
+            # which makes one load for each trace three times as slow.
+            for pair in range(traces // 8):
+                for word in (block[2 * pair], block[2 * pair + 1]):
+                    for shift in range(0, 64, 16):
+                        counts[np.uint16(word >> np.uint64(shift))] += 1
         else:
             for trace in range(traces):
                 counts[wide[trace]] += 1
+
+
+@njit(cache=True, nogil=True)
+def _add_to_tables(start: Any, items: Any, values: Any, counts: Any) -> None:
+    block, first = np.zeros(32 * _BLOCK, np.uint64), 0
+    for index in range(len(start) - 1):
+        rows = items[start[index] : start[index + 1]]
+        _count(values, rows, block, counts[first:])
+        first += 1 << len(rows)
 
 
 @njit(cache=True, nogil=True)
@@ -269,6 +292,8 @@ def _screen(start: Any, items: Any, first: Any, second: Any, widest: int, moment
     for index in range(len(parity)):
         rows = items[start[index] : start[index + 1]]
         ours, theirs = room_a[: 1 << len(rows)], room_b[: 1 << len(rows)]
+        for cell in range(len(ours)):
+            ours[cell] = theirs[cell] = 0
         _count(first, rows, block, ours)
         _count(second, rows, block, theirs)
         sums[index, 0], sums[index, 1], sums[index, 2] = _g_sums(ours, theirs, moments)

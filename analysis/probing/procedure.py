@@ -8,6 +8,7 @@ import numpy as np
 
 from .combinations import Combinations
 from .examination import EFFORT_AFTER_A_FAILURE, check_completeness, check_probes
+from .faint import check_faint_leaks
 from .findings import Examination, Leak, Method
 from .induction import Induction
 from .memo import Memo
@@ -75,6 +76,7 @@ def examine(
     findings = Findings([completeness], [singles])
     if not completeness.leaks:
         check_single_wires(circuit, singles)
+        check_faint_leaks(circuit, singles)
     if order > 1 and not completeness.leaks:
         _examine_combinations(circuit, induction, order, distance, findings)
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,9 +19,9 @@ one group than in the other. Such a XOR scores ``0.05 * sqrt(2**16) = 12.8`` on 
 to be nominated from 8.4 on, in a table of 16 bits, and is confirmed from 6.2 on, so it is missed
 with a probability under 1e-4."""
 
-STAGES = 4
-"""What shares the chance of a false alarm: single wires, one probe, several, and uniformity.
-Of the share of several, two probes get half, three a quarter, and so on."""
+STAGES = 5
+"""What shares the chance of a false alarm: single wires, one probe, faint leaks, several probes,
+and uniformity. Of the share of several, two probes get half, three a quarter, and so on."""
 
 _FEWEST_TRACES, _MOST_TRACES = 1 << 14, 1 << 18
 _MOST_SCENARIOS = 4
@@ -71,8 +72,16 @@ class Differences:
     confirmed: dict[int, tuple[Ints, float]] = field(default_factory=dict)
 
 
+class Screening(NamedTuple):
+    """By set: its score in standard deviations, its most biased XOR, and where that showed."""
+
+    score: Floats
+    parity: Ints
+    scenario: Ints
+
+
 @dataclass(frozen=True, eq=False)
-class _Pass:
+class Pass:
     """``sets`` are those with the numbers ``indices``."""
 
     indices: Ints
@@ -132,7 +141,7 @@ def compare_groups(
     circuit.workers.start(label, len(sets) * effort.scenarios)
     runs = list(_runs(circuit, sets, np.arange(len(sets)), effort.traces))
     passes = [
-        _Pass(indices, sets.take(indices), effort.traces, number, (stage, 0, number))
+        Pass(indices, sets.take(indices), effort.traces, number, (stage, 0, number))
         for number in range(effort.scenarios)
         for indices in runs
     ]
@@ -141,7 +150,21 @@ def compare_groups(
         chosen = own.indices[better]
         score[chosen], parity[chosen] = result[better].T
         scenario[chosen] = own.scenario
+    screening, traces = Screening(score, parity, scenario), _traces_to_confirm(circuit, effort)
+    return confirm_nominees(circuit, sets, draw, screening, traces, stage, share)
 
+
+def confirm_nominees(
+    circuit: ProbedCircuit,
+    sets: Sets,
+    draw: Draw,
+    screening: Screening,
+    traces: int,
+    stage: int,
+    share: float,
+) -> Differences:
+    """Put the sets that scored best to so many fresh ``traces``."""
+    score, parity, scenario = screening
     ranked = np.argsort(-score.round(6), kind="stable")
     clear = np.flatnonzero(score >= _CLEAR)
     doubtful = ranked[(score[ranked] >= _DOUBTFUL) & (score[ranked] < _CLEAR)]
@@ -149,9 +172,8 @@ def compare_groups(
         np.concatenate([clear[:_MOST_CLEAR], ranked[: len(clear)][:8], doubtful[:_MOST_DOUBTFUL]])
     )
     level = gtest.threshold(2 * len(nominees), share * circuit.settings.false_alarm / STAGES / 2)
-    traces = _traces_to_confirm(circuit, effort)
     passes = [
-        _Pass(indices, sets.take(indices), traces, number, (stage, 1, number))
+        Pass(indices, sets.take(indices), traces, number, (stage, 1, number))
         for number in np.unique(scenario[nominees]).tolist()
         for indices in _runs(circuit, sets, nominees[scenario[nominees] == number], traces)
     ]
@@ -171,8 +193,8 @@ def compare_groups(
 
 
 def _results(
-    circuit: ProbedCircuit, function: Callable[[_Pass], Floats], passes: list[_Pass]
-) -> Iterator[tuple[_Pass, Floats]]:
+    circuit: ProbedCircuit, function: Callable[[Pass], Floats], passes: list[Pass]
+) -> Iterator[tuple[Pass, Floats]]:
     """Where simulation is most of the work, the sampler spreads that, and the passes stay here."""
     testing = sum(len(it.sets) * it.traces for it in passes)
     simulating = sum(circuit.sampler.cost * it.traces for it in passes)
@@ -180,7 +202,7 @@ def _results(
     return zip(passes, results, strict=True)
 
 
-def _screen(circuit: ProbedCircuit, draw: Draw, own: _Pass) -> Floats:
+def _screen(circuit: ProbedCircuit, draw: Draw, own: Pass) -> Floats:
     """By set, its score and its most biased XOR."""
     rows, local = own.sets.renumbered()
     groups = draw(circuit, rows, own.traces // 2, own.scenario, own.seed)
@@ -197,7 +219,7 @@ def _screen(circuit: ProbedCircuit, draw: Draw, own: _Pass) -> Floats:
 
 
 def _confirm(
-    circuit: ProbedCircuit, draw: Draw, parity: dict[int, int], level: float, own: _Pass
+    circuit: ProbedCircuit, draw: Draw, parity: dict[int, int], level: float, own: Pass
 ) -> Floats:
     """By set, the score of the XOR that screening chose and, if that is low, of its table."""
     rows, local = own.sets.renumbered()

@@ -109,6 +109,10 @@ class Sets:
         sums = np.cumsum(weights)
         return np.diff(np.concatenate([np.zeros(1, sums.dtype), sums])[self.start])
 
+    def holding(self, members: Ints) -> Flags:
+        """By set, whether it has all of these distinct members."""
+        return self.totals(np.isin(self.items, members)) == len(members)
+
     def distinct(self) -> tuple[Ints, Ints]:
         """``first_appearances`` of the sets."""
         return first_appearances(self.totals(scramble(self.items)))
@@ -121,6 +125,10 @@ class Sets:
     def largest(self) -> Flags:
         """By set, whether it has members, and is not just part of another."""
         return (self.covers() == np.arange(len(self))) & (self.sizes > 0)
+
+    def maximal(self) -> "Sets":
+        """The distinct sets that are not empty, and not just part of another."""
+        return self.take(np.flatnonzero(self.largest()))
 
     def covers(self) -> Ints:
         """For each set, one that includes it and is itself included in no larger one."""

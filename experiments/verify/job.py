@@ -25,7 +25,7 @@ from .orders import check_within_reach
 from .probe_models import Examiner, examine_in_model, model_assumption, model_notes, relaxed_remedy
 from .rams import without_rams
 from .result import ProbeMap, VerifyResult
-from .suspects import find_suspects, with_instructions
+from .suspects import faintness_notes, find_suspects, with_instructions
 
 
 def verify(
@@ -79,6 +79,7 @@ def verify(
     notes = [
         f"The input {it} is a key that is not shared, so it is unprotected." for it in unprotected
     ]
+    notes += faintness_notes(findings)
     notes += memory_notes(options.memory, probed.netlist)
     notes += [composition.statement] if composition and composed == composition.holds else []
     of_model = model_coverage(design, order, options) + clocking_assumption(bound)

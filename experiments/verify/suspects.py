@@ -28,6 +28,16 @@ def find_suspects(bound: BoundLife, findings: Findings) -> tuple[Suspect, ...]:
     return tuple(_suspect(bound, it, drawn=any(it is other for other in drawn)) for it in causes)
 
 
+def faintness_notes(findings: Findings) -> list[str]:
+    traces = [it.faint_after for it in findings.leaks if it.faint_after]
+    if not traces:
+        return []
+    return [
+        f"The usual tests missed this leak, so it may be faint. It was confirmed on {min(traces):,}"
+        " simulations of the probed bits without noise; leak and a measurement may need far more."
+    ]
+
+
 def with_instructions(
     suspects: tuple[Suspect, ...], life: Life, netlist: Netlist
 ) -> tuple[Suspect, ...]:

@@ -7,6 +7,7 @@ import pytest
 from benchmarks.probing import without_advice
 from tests.experiments.verify.circuits import bench_of, data, register, verified
 from tests.support import cli, cli_json
+from togglescope.analysis.probing import procedure
 from togglescope.netlists.builder import NetlistBuilder
 
 RTL = """
@@ -66,7 +67,15 @@ def design(step=MIXING, assumed=None):
     return "top.toml"
 
 
-def test_a_generator_that_blocks_a_proof_is_named_with_the_lines_that_lift_that():
+def test_a_generator_whose_next_bits_are_predictable_fails():
+    """The XOR of ``r[i]``, ``r[i + 7]`` and the next ``r[i]`` is 1 in a quarter of the traces."""
+    with without_advice():
+        code, result = cli_json("verify", design(), "--effort", "0.05")
+    assert (code, result["suspects"][0]["cycle"]) == (1, 4)
+
+
+def test_a_generator_that_blocks_a_proof_is_named_with_the_lines_that_lift_that(monkeypatch):
+    monkeypatch.setattr(procedure, "check_faint_leaks", lambda *_: None)
     code, result = cli_json("verify", design(), "--effort", "0.05")
     assert code == 3
     assert 'random = "u_prng.' in result["coverage"]["gaps"][0]["remedy"]

@@ -67,7 +67,7 @@ def test_a_stopped_run_goes_on_from_its_checkpoint(short_passes, monkeypatch):
     assert resumed() == (passes, 0)
 
 
-@pytest.mark.parametrize(("simulation", "sent"), [(0.1, "_Pass"), (1e3, "range")])
+@pytest.mark.parametrize(("simulation", "sent"), [(0.1, "Pass"), (1e3, "range")])
 def test_a_cluster_gets_the_tests_or_the_simulation_whichever_costs_more(
     monkeypatch, simulation, sent
 ):
@@ -82,7 +82,7 @@ def test_a_cluster_gets_the_tests_or_the_simulation_whichever_costs_more(
     monkeypatch.setattr(workers, "WORTH_SENDING", 8192)
     monkeypatch.setattr("togglescope.experiments.verify.sampler.EngineSampler.cost", simulation)
     assert sampled(LEAKY, Resources(cluster=Cluster())) == sampled(LEAKY)
-    assert sent in kinds and (sent == "_Pass" or kinds == {sent})
+    assert sent in kinds and (sent == "Pass" or kinds == {sent})
 
 
 @pytest.mark.parametrize(("design", "verdict"), [("ti-loop", "no-leak-detected"), (LEAKY, "leak")])

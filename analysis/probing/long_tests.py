@@ -1,0 +1,140 @@
+"""Compare a few values of the secrets with one another, on millions of traces of an excerpt.
+
+Random secrets would average a faint bias away, and spend half of the traces on that. The traces
+are too many to keep, so they are counted into tables as they come. That only nominates: the two
+values that differ most are then compared on fresh traces, as in ``sampling``.
+"""
+
+from collections.abc import Iterator
+from functools import partial
+from itertools import product
+from typing import NamedTuple
+
+import numpy as np
+from scipy import stats
+
+from . import gtest
+from .excerpt import Excerpt
+from .freedoms import Scenario
+from .placements import runs_of
+from .probes import ProbedCircuit
+from .programs import Program
+from .protocols import Floats
+from .sampling import Differences, Pass, Screening, confirm_nominees
+from .sets import Ints, Sets, Words
+
+_SCENARIOS = 4
+_WORDS_AT_ONCE, _WORDS_PER_TASK = 1 << 9, 1 << 13
+_MOST_CELLS, _MOST_SETS = 1 << 21, 2048
+"""Of one pass. With more, its tables and traces would take much memory in each thread."""
+
+
+class Tests(NamedTuple):
+    """Each of the ``sets`` is a table, whose bits are ``xors`` of the excerpt's variables.
+
+    ``traces`` is a power of two, and counts all scenarios.
+    """
+
+    excerpt: Excerpt
+    xors: Sets
+    sets: Sets
+    traces: int
+
+    @classmethod
+    def of_variables(cls, excerpt: Excerpt, sets: Sets, traces: int) -> "Tests":
+        variables, rows = sets.renumbered()
+        return cls(excerpt, Sets.of_sizes(np.ones_like(variables), variables), rows, traces)
+
+
+def compare_scenarios(
+    circuit: ProbedCircuit, tests: Tests, confirming: int, stage: int, share: float
+) -> Differences:
+    """A nominee gets the traces ``confirming``. ``share`` is as in ``compare_groups``."""
+    sets, everything = tests.sets, np.arange(len(tests.sets))
+    circuit.workers.start("Testing for faint leaks", len(sets))
+    weights = np.maximum(1 << sets.sizes, _MOST_CELLS // _MOST_SETS)
+    passes = [
+        Pass(everything[run], sets.take(everything[run]), tests.traces, 0, (stage, 0))
+        for run in runs_of(weights, _MOST_CELLS)
+    ]
+    screen = partial(_screen, circuit, tests.excerpt, tests.xors)
+    score, *rest = np.concatenate(
+        [*circuit.workers.passes(screen, passes, len(sets) * tests.traces)]
+    ).T
+    screening = Screening(score, *(it.astype(np.int64) for it in rest))
+    draw = partial(_two_scenarios, tests.excerpt, tests.xors)
+    return confirm_nominees(circuit, sets, draw, screening, confirming, stage, share)
+
+
+def _screen(circuit: ProbedCircuit, excerpt: Excerpt, xors: Sets, own: Pass) -> Floats:
+    """By set: its score, its most varying XOR, and the pair of scenarios that differ most in it."""
+    rows, local = own.sets.renumbered()
+    program, start = excerpt.program(xors.take(rows)), np.append(0, np.cumsum(1 << local.sizes))
+
+    def count(task: tuple[int, range]) -> Ints:
+        counts = np.zeros(start[-1], np.int32)
+        values = np.empty((len(rows), min(_WORDS_AT_ONCE, len(task[1]))), np.uint64)
+        for begin in task[1][:: values.shape[1]]:
+            _fill(circuit, program, task[0], (*own.seed, begin), values, range(values.shape[1]))
+            gtest.add_to_tables(local, values, counts)
+        return counts
+
+    tables = np.zeros((_SCENARIOS, start[-1]), np.int64)
+    tasks = list(product(range(_SCENARIOS), _spans(own.traces // _SCENARIOS)))
+    room = program.bytes + 8 * (_WORDS_AT_ONCE * len(rows) + int(start[-1]))
+    for (scenario, _), counts in zip(tasks, circuit.workers.map(count, tasks, room), strict=True):
+        tables[scenario] += counts
+        circuit.workers.advance(len(local) / len(tasks))
+    return np.array([_scored(it) for it in np.split(tables, start[1:-1], axis=1)])
+
+
+def _scored(tables: Ints) -> tuple[float, int, int]:
+    """By Pearson's test of the whole table, or by the XOR whose bias varies most."""
+    used = tables[:, tables.any(axis=0)]
+    pearson = _SCENARIOS * (used.var(axis=0) / used.mean(axis=0)).sum()
+    of_table = stats.chi2.sf(pearson, (_SCENARIOS - 1) * max(used.shape[1] - 1, 1))
+    biases = np.array([gtest.walsh(it) for it in tables])
+    parity = int(biases.var(axis=0).argmax())
+    peak = _SCENARIOS * biases[:, parity].var() / tables[0].sum()
+    of_parity = tables.shape[1] * stats.chi2.sf(peak, _SCENARIOS - 1)
+    pair = _SCENARIOS * biases[:, parity].argmax() + biases[:, parity].argmin()
+    return stats.norm.isf(np.clip(min(of_table, of_parity), 1e-300, 0.5)), parity, int(pair)
+
+
+def _two_scenarios(
+    excerpt: Excerpt,
+    xors: Sets,
+    circuit: ProbedCircuit,
+    rows: Ints,
+    traces: int,
+    pair: int,
+    seed: tuple[int, ...],
+) -> tuple[Words, Words]:
+    program = excerpt.program(xors.take(rows))
+    groups = np.empty((2, len(rows), traces // 64), np.uint64)
+
+    def fill(task: tuple[int, range]) -> None:
+        group, words = task
+        scenario = divmod(pair, _SCENARIOS)[group]
+        _fill(circuit, program, scenario, (*seed, group, words.start), groups[group], words)
+
+    list(circuit.workers.map(fill, product(range(2), _spans(traces)), program.bytes))
+    return groups[0], groups[1]
+
+
+def _spans(traces: int) -> Iterator[range]:
+    words = range(traces // 64)
+    return (words[it : it + _WORDS_PER_TASK] for it in words[::_WORDS_PER_TASK])
+
+
+def _fill(
+    circuit: ProbedCircuit,
+    program: Program,
+    number: int,
+    seed: tuple[int, ...],
+    values: Words,
+    words: range,
+) -> None:
+    scenario = Scenario(program.freedoms, circuit.settings.seed, number)
+    random = np.random.SFC64([circuit.settings.seed, number, *seed])
+    program.fill(values, words, partial(scenario.draw, random))
