@@ -26,7 +26,7 @@ from togglescope.netlists.cache import cache_folder
 from togglescope.simulator.engine.simulator import Simulator
 from togglescope.simulator.testbench.bench import Bench
 
-DESIGNS = ["present80", "present80-ti", "speck96-ti", "benchmarks/masked_adder.toml"]
+DESIGNS = ["present80", "present80-ti", "speck96-ti-paper-refresh", "benchmarks/masked_adder.toml"]
 PEERS = {
     "release": "the first release",
     "rtl": "Verilator on RTL",

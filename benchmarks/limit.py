@@ -22,7 +22,13 @@ from togglescope.experiments.core.options import SimulationOptions
 from togglescope.simulator.engine.instructions import READS, SIZES, STOP
 from togglescope.simulator.engine.stimulus import LANES, WORDS
 
-DESIGNS = ["present80", "present80-ti", "prince-unrolled", "speck96-ti", "aes128-tiny"]
+DESIGNS = [
+    "present80",
+    "present80-ti",
+    "prince-unrolled",
+    "speck96-ti-paper-refresh",
+    "aes128-tiny",
+]
 VECTORS = 8
 
 _SOURCE = """

@@ -32,7 +32,7 @@ CORES = (
     "simon96-ti",
     "led80-ti",
     "twine80-ti",
-    "speck96-ti-full-refresh",
+    "speck96-ti",
     "ascon128-dom",
     "prince-ti-o1-td1-quadratic",
     "prince-ti-o1-d1-quadratic",

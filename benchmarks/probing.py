@@ -19,7 +19,7 @@ from unittest import mock
 
 import numpy as np
 
-from togglescope.analysis.probing import examination
+from togglescope.analysis.probing import examination, procedure
 from togglescope.analysis.probing.induction import Induction
 from togglescope.experiments.core.opening import open_bench
 from togglescope.experiments.core.progress import Progress
@@ -42,13 +42,18 @@ def nothing_proved(induction, algebra, seen):
 
 
 @contextmanager
-def sampling_alone(shrink=False):
-    """A context in which only the G-test decides a probe."""
+def sampling_alone(shrink=False, faint=False):
+    """A context in which only the G-test decides a probe. ``faint`` keeps that search."""
     skipped = {"_prove": lambda *_: None, "_enumerate": lambda *_: None}
     if not shrink:
         skipped["_shrink"] = lambda circuit, sets, budget: sets
     without_induction = mock.patch.object(Induction, "_decide", nothing_proved)
-    with without_induction, mock.patch.multiple(examination, **skipped):
+    search = procedure.check_faint_leaks if faint else lambda *_: None
+    with (
+        without_induction,
+        mock.patch.object(procedure, "check_faint_leaks", search),
+        mock.patch.multiple(examination, **skipped),
+    ):
         yield
 
 

@@ -4,7 +4,8 @@
 
 Seed k runs `check`, with no further option, on the k-th sound design, in turn: the gallery's twins
 and a masked AES S-box. As `verify` decides these exactly, each is verified once more at first
-order with every probe left to the G-test, on so few traces that its tables are sparse.
+order with every probe left to the G-test, on so few traces that its tables are sparse, and to the
+search for faint leaks.
 """
 
 import sys
@@ -36,7 +37,7 @@ def false_alarms(seeds, designs, first=0):
         options["probe_model"] = PROBE_MODELS.get(design, "robust")
         if run("check", design, **options).exit_code:
             yield "check", design, seed
-        with sampling_alone():
+        with sampling_alone(faint=True):
             if run("verify", design, **options, order=1, traces=4096).exit_code:
                 yield "G-test", design, seed
 

@@ -19,7 +19,14 @@ from togglescope.netlists.verilog import write_verilog
 
 WIDTH = 1024
 CELLS_PER_ROUND = 5 * WIDTH
-CORES = ("present80-ti", "aes128", "aes128-ti", "ascon128-dom", "speck96-ti", "hwcrypt")
+CORES = (
+    "present80-ti",
+    "aes128",
+    "aes128-ti",
+    "ascon128-dom",
+    "speck96-ti-paper-refresh",
+    "hwcrypt",
+)
 
 
 def rotated(name: str, by: int) -> str:

@@ -71,13 +71,15 @@ class Excerpt:
         everything = np.concatenate([*(it.operations for it in self.stages), *sums])
         operations, place, rows = in_few_rows(everything, results)
         read = np.array(sorted(place), np.int64)
-        freedoms = Freedoms.of(self.leaves, self.variables[read - 1])
+        used = self.variables[read - 1]
+        freedoms = Freedoms.of(self.leaves, used)
         row = [place[it] for it in read.tolist()]
         for last, others, secret in freedoms.sharings:
             operations[:0] = summing(row[last], [rows + secret, *map(row.__getitem__, others)])
         masks, known = ([row[it] for it in kind] for kind in (freedoms.masks, freedoms.known))
         inputs = np.array([*masks, *range(rows, rows + freedoms.secrets), *known], np.int64)
-        return Program(freedoms, inputs, np.array(operations, np.int32), rows + freedoms.secrets)
+        rows += freedoms.secrets
+        return Program(used, freedoms, inputs, np.array(operations, np.int32), rows)
 
 
 class _Writer:

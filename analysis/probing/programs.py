@@ -58,8 +58,12 @@ def empty_block(rows: int) -> Words:
 
 @dataclass(frozen=True, eq=False)
 class Program:
-    """The ``freedoms`` go into the rows ``inputs``, and the results end in the rows from 1 on."""
+    """The ``freedoms`` of its ``leaves`` go into the rows ``inputs``.
 
+    The results end in the rows from 1 on.
+    """
+
+    leaves: Ints
     freedoms: Freedoms
     inputs: Ints
     operations: Ints

@@ -15,12 +15,17 @@ module rnd_source #(
   input  wire [(Pool > 0 ? Pool : Width)-1:0] rnd_i,
   output wire [                    Width-1:0] rnd_o
 );
+  genvar i;
+
   if (Pool > 0) begin : g_reused
     reg  [Pool-1:0] pool_q;
     wire [Pool-1:0] pool = load_i ? rnd_i : pool_q;
 
     always @(posedge clk_i) pool_q <= {pool[Step-1:0], pool[Pool-1:Step]};
-    assign rnd_o = pool[Width-1:0];
+
+    for (i = 0; i < Width; i = i + 1) begin : g_bit
+      assign rnd_o[i] = pool[i%Pool];
+    end
   end else begin : g_fresh
     wire unused_control = clk_i ^ load_i;
 

@@ -5,7 +5,12 @@ import pytest
 
 from tests.hdl.vectors import each_list
 from tests.support import cli_json
+from togglescope.analysis.probing.faint import check_faint_leaks
+from togglescope.analysis.probing.findings import Examination, Method
 from togglescope.experiments.core.opening import open_bench
+from togglescope.experiments.core.progress import Progress
+from togglescope.experiments.verify.binding import BoundLife
+from togglescope.experiments.verify.options import VerifyOptions
 from togglescope.hdl.aes.model import aes128
 from togglescope.hdl.led.model import led80
 from togglescope.hdl.present.model import present80
@@ -13,6 +18,7 @@ from togglescope.hdl.simon.model import simon96
 from togglescope.hdl.speck.model import speck96
 from togglescope.hdl.twine.model import twine80
 from togglescope.simulator.engine.stimulus import unpack_bits
+from togglescope.simulator.testbench.life import lives
 
 CYCLES = {
     "aes128": 10,
@@ -23,8 +29,8 @@ CYCLES = {
     "simon96-ti": 52,
     "speck96": 28,
     "speck96-multicycle": 224,
+    "speck96-ti-paper-refresh": 224,
     "speck96-ti": 224,
-    "speck96-ti-full-refresh": 224,
     "speck96-ti-no-refresh": 224,
     "speck96-ti-single-cycle": 28,
     "present80": 31,
@@ -66,8 +72,10 @@ def test_rtl_netlist_and_model_agree_in_the_stated_cycles(core):
 
 
 @pytest.mark.needs("verilator")
-def test_a_core_works_on_rotated_randomness():
-    code, result = cli_json("crosscheck", "twine80-ti", "-G", "RndPool=256", "--traces", 512)
+@pytest.mark.parametrize("core", ["twine80-ti", "speck96-ti"])
+def test_a_core_works_on_rotated_randomness(core):
+    """SPECK reads more bits at a time than the pool holds."""
+    code, result = cli_json("crosscheck", core, "-G", "RndPool=256", "--traces", 512)
     assert (code, result["verdict"]) == (0, "match")
 
 
@@ -87,7 +95,7 @@ def test_one_fresh_bit_per_and_leaves_specks_rounds_correlated():
 
     The correlation is that of the gadgets' equations, tried on all masks.
     """
-    bench = open_bench("speck96-ti")
+    bench = open_bench("speck96-ti-paper-refresh")
     register = "u_core.u_adder.g_stage[0].g_registered.u_reg.q_sh_o"
     # The shares 0 of g[2] and p[3], and the shares 2 of g[3] and p[3].
     nets = [bench.netlist.net_names.index(f"{register}[{it}]") for it in (2, 49, 189, 235)]
@@ -98,6 +106,21 @@ def test_one_fresh_bit_per_and_leaves_specks_rounds_correlated():
         parity = (old_g ^ old_p ^ g2)[(p0 == 0) & (p2 == 1)]
         error = 3 / np.sqrt(len(parity))
         assert 1 - 2 * parity.mean() == pytest.approx(sign / 64, abs=error)
+
+
+def test_verify_finds_that_correlation_where_it_searches_for_faint_leaks():
+    """All of verify takes minutes, so only the probes of that stage's first bits are searched."""
+    life = lives(open_bench("speck96-ti-paper-refresh"))[0]
+    bound = BoundLife(life, VerifyOptions(jobs=1), Progress(), 1)
+    circuit, step = bound.circuit, 9 - bound.cycle_of(0)
+    stage = "u_core.u_adder.g_stage[1].g_registered.u_reg.q_sh_o"
+    wanted = tuple(f"{stage}[{92 * share + bit}]" for share in range(3) for bit in range(6))
+    found = Examination.of(1, 0, circuit.standing)
+    chosen = [bound.net_name(it).startswith(wanted) for it in circuit.probes.nodes]
+    found.by_site[step, chosen] = Method.SAMPLED
+    check_faint_leaks(circuit, found)
+    leaking = {bound.net_name(it).split("$")[0] for it in circuit.probes.nodes[found.leaking[step]]}
+    assert leaking and leaking <= {f"{stage}[{92 * share + 3}]" for share in range(3)}
 
 
 def test_the_pipelined_masked_aes_shows_no_leak_on_any_net():
