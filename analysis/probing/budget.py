@@ -96,6 +96,10 @@ class Budget:
         return 8 * self.memory // 4
 
     @property
+    def twin_bits(self) -> int:
+        return self.sample_bits // 3
+
+    @property
     def for_threads(self) -> int:
         """Bytes that all threads together may take for themselves."""
         return self.memory // 4

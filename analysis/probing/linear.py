@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..jit import bare_kernel, subroutine
-from .sets import Sets, Words
+from .sets import Ints, Sets, Words
 
 _HELD_OUT = 4
 _SPARE_WORDS = 3
@@ -35,6 +35,9 @@ class TwinRuns:
     @classmethod
     def of(cls, first: Words, second: Words) -> "TwinRuns":
         return cls(first[:, :_HELD_OUT].copy(), first ^ second)
+
+    def take(self, rows: Ints) -> "TwinRuns":
+        return TwinRuns(self.first[rows], self.difference[rows])
 
     def complete(self, sets: Sets) -> Sets:
         """For each set of rows, a smallest part of it that recombines a secret, or nothing."""

@@ -1,5 +1,6 @@
 """A circuit with its probes: where they stand, what they see, and samples of that."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -20,6 +21,7 @@ FALSE_ALARM = 2e-5
 """The chance that a sound design fails a run, over all of its sampled tests."""
 
 _TWIN_SEED = (2,)
+_TWIN_CALLS_BEFORE_KEEPING = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,6 +92,8 @@ class ProbedCircuit:
         self.variables, self.logic, self.probes = variables, variables.logic, probes
         self.sampler, self.settings, self.workers = sampler, settings, workers or Workers()
         self.views = views or Views(variables, probes.nodes, transitions=settings.transitions)
+        self._twins: dict[int, tuple[Ints, linear.TwinRuns]] = {}
+        self._twin_calls = Counter[int]()
 
     def __getstate__(self) -> dict[str, object]:
         """Another machine only draws samples."""
@@ -152,11 +156,28 @@ class ProbedCircuit:
         """Runs for a search in these sets, the sets as rows of them, and each row's variable."""
         variables, rows = sets.renumbered()
         vectors = -(-linear.traces_for(int(sets.sizes.max(initial=0))) // TRACES_PER_VECTOR)
-        first, second = (
-            self.sample(variables, vectors * TRACES_PER_VECTOR, Group(0, _TWIN_SEED, False, remask))
-            for remask in (False, True)
-        )
-        return linear.TwinRuns.of(first, second), rows, variables
+        traces = vectors * TRACES_PER_VECTOR
+        self._twin_calls[traces] += 1
+        # Each call simulates from the first step on, so a long run keeps those of all variables.
+        if self._twin_calls[traces] == _TWIN_CALLS_BEFORE_KEEPING:
+            every = np.flatnonzero(self.variables.taint > KNOWN)
+            kept = sum(len(it) * size for size, (it, _) in self._twins.items())
+            if 2 * (kept + len(every) * traces) <= self.settings.budget.twin_bits:
+                self._twins[traces] = every, self._twin_runs(every, traces)
+        if traces not in self._twins:
+            return self._twin_runs(variables, traces), rows, variables
+        every, runs = self._twins[traces]
+        return runs.take(np.searchsorted(every, variables)), rows, variables
+
+    def forget(self) -> None:
+        """Free the tables that are made again where they are needed."""
+        self._twins.clear()
+        self._twin_calls.clear()
+        vars(self).pop("dependencies", None)
+
+    def _twin_runs(self, variables: Ints, traces: int) -> linear.TwinRuns:
+        groups = (Group(0, _TWIN_SEED, False, remask) for remask in (False, True))
+        return linear.TwinRuns.of(*(self.sample(variables, traces, it) for it in groups))
 
     def _first_step_to_show(self, taint: int) -> int:
         variables = self.variables

@@ -49,23 +49,27 @@ class Findings:
 
 
 def examine(
-    circuit: ProbedCircuit, order: int, distance: int | None = None, memo: Memo | None = None
+    circuit: ProbedCircuit,
+    order: int,
+    distance: int | None = None,
+    memo: Memo | None = None,
+    stop: int | None = None,
 ) -> Findings:
     """Decide every placement of up to ``order`` probes at most ``distance`` steps apart.
 
-    The modes of one design may share a ``memo``.
+    The modes of one design may share a ``memo``. Single probes from step ``stop`` on are left out.
     """
     budget, standing = circuit.settings.budget, circuit.standing
     induction = induction_of(circuit, with_pairs=order > 1, memo=memo)
     steps = np.flatnonzero(standing.any(axis=1))
+    stop = stop or len(standing)
 
     # Most broken designs fail at once, and those are the ones on which a proof wastes most time.
     proved = np.zeros_like(standing)
     completeness = _complete_singles(circuit, proved, int(steps[0]) + _STEPS_OF_A_FIRST_LOOK)
     if not completeness.leaks:
         proved = prove_singles(circuit, induction)
-        completeness = _complete_singles(circuit, proved, len(standing))
-    stop = len(standing)
+        completeness = _complete_singles(circuit, proved, stop)
     if completeness.leaks:
         budget = budget.scaled(EFFORT_AFTER_A_FAILURE)
         stop = completeness.leaks[0].sites[0] // len(circuit.probes) + _STEPS_AFTER_A_FAILURE + 1

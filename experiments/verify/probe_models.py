@@ -3,13 +3,14 @@
 from collections.abc import Callable, Sequence
 from copy import copy
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from ...analysis.probing.findings import Leak, Method
 from ...analysis.probing.probe_models import Reprobed, Reprober
 from ...analysis.probing.probes import ProbedCircuit
-from ...analysis.probing.procedure import Findings
+from ...analysis.probing.procedure import Findings, examine
 from ...analysis.probing.sets import Ints
 from ...analysis.probing.views import ProbeModel
 from ...netlists.coverage import Assumption, Coverage
@@ -98,20 +99,30 @@ def rebound(robust: BoundLife, reprobed: Reprobed) -> BoundLife:
 def relaxed_remedy(
     bound: BoundLife, leaks: Sequence[Leak], suspects: Sequence[Suspect], examiner: Examiner
 ) -> str | None:
-    """What to say of a life that fails in the robust model, and does not in the relaxed one."""
+    """What to say of a life that fails in the robust model, and does not in the relaxed one.
+
+    A faint leak shows only after all else was tried. So that such a long run is not made twice,
+    only single probes up to its step are examined again.
+    """
     if (
         not suspects
         or any(map(_needs_no_glitch, suspects))
         or bound.circuit.views.model != "robust"
     ):
         return None
+    extent = ""
+    if all(it.faint_after for it in leaks):
+        last = min(it.sites[0] for it in leaks) // len(bound.circuit.probes)
+        examiner = partial(_single_probes_up_to, last)
+        extent = f" at first order up to cycle {bound.cycle_of(last)}"
+    bound.circuit.forget()
     _, findings = examine_in_model(bound, "relaxed", examiner, leaks)
     if findings.leaks:
         return None
     caveat = ", though it leaves some probes undecided" * _undecided(findings)
     return (
         "That takes a glitch which stable inputs or monotone gates rule out: --probe-model relaxed "
-        f"finds no leak{bound.life.in_mode}{caveat}. It rests on this: {RELAXED_RESTS_ON}"
+        f"finds no leak{extent}{bound.life.in_mode}{caveat}. It rests on this: {RELAXED_RESTS_ON}"
     )
 
 
@@ -134,6 +145,10 @@ def model_assumption(model: ProbeModel) -> Coverage:
         return Coverage()
     message = RELAXED_RESTS_ON if model == "relaxed" else _PLAIN_RESTS_ON
     return Coverage((), (Assumption("probe-model", message),))
+
+
+def _single_probes_up_to(step: int, bound: BoundLife) -> Findings:
+    return examine(bound.circuit, 1, stop=step + 1)
 
 
 def _keep_exact_leaks(findings: Findings, reprobed: Reprobed) -> bool:

@@ -9,7 +9,6 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from benchmarks.probing import without_advice
 from tests.experiments.verify.circuits import bench_of, data, register, verified
 from tests.experiments.verify.test_against_brute_force import bound_and_oracle, really_leaking
 from togglescope.analysis.probing import faint, long_tests, procedure
@@ -25,10 +24,12 @@ from togglescope.experiments.core.opening import open_bench
 from togglescope.experiments.core.progress import Progress
 from togglescope.experiments.core.resources import Resources
 from togglescope.experiments.reports.verify import to_json
-from togglescope.experiments.verify import workers
+from togglescope.experiments.verify import job, workers
 from togglescope.experiments.verify.binding import BoundLife
 from togglescope.experiments.verify.job import verify
+from togglescope.experiments.verify.listing import all_leaks
 from togglescope.experiments.verify.options import VerifyOptions
+from togglescope.experiments.verify.probe_models import relaxed_remedy
 from togglescope.netlists.builder import NetlistBuilder
 from togglescope.simulator.testbench.life import lives
 
@@ -37,19 +38,19 @@ RANDOM = '[inputs.r]\nrole = "random"\n'
 
 
 @pytest.fixture(autouse=True)
-def one_model():
-    with without_advice():
-        yield
+def one_model(monkeypatch):
+    monkeypatch.setattr(job, "relaxed_remedy", lambda *_: None)
 
 
 def xor(builder, nets):
     return reduce(partial(builder.gate, "xor2_x1"), nets)
 
 
-def weakly_masked(products, *, bits=1, others=0, mended=False):
+def weakly_masked(products, *, bits=1, others=0, mended=False, select=None):
     """One cone reads two halves of each secret bit, and between them one share of ``others``.
 
-    The first half is masked by a sum of ``products``, whose correlation is ``2**-products``.
+    The first half is masked by a sum of ``products``, whose correlation is ``2**-products``. With
+    ``select``, the last half passes a multiplexer that is held shut or open.
     """
     builder = NetlistBuilder()
     (clock,), shares = builder.input("clk"), builder.input("a", 12 * bits)
@@ -70,6 +71,10 @@ def weakly_masked(products, *, bits=1, others=0, mended=False):
     for bit in range(bits):
         half = xor(builder, shares[bit::bits][6:])
         stored.append(register(builder, clock, half, f"second{bit}"))
+    if select is not None:
+        zero, control = builder.input("zero_and_select", 2)
+        stored[-1] = builder.gate("mux2_x1", zero, stored[-1], control)
+        tables += f'[inputs.zero_and_select]\nrole = "control"\nvalues = [{2 * select}]\n'
     builder.output("y", [xor(builder, stored)])
     return bench_of(builder, tables, cycles=3)
 
@@ -131,6 +136,23 @@ def test_randomness_that_is_never_zero_is_not_taken_as_uniform():
     for more, leaks in (("nonzero = true", False), ("", True)):
         bench = bench_of(builder, data("a", 2, "to_cycle = 0") + RANDOM + more)
         assert bool(searched(bound_of(bench).circuit).leaks) == leaks
+
+
+def test_a_faint_leak_is_in_the_list_of_all_leaks():
+    bench, options = weakly_masked(7), VerifyOptions(jobs=1, traces=65536)
+    result = verify(bench, options, Progress())
+    placements = all_leaks(bench, result, options, Progress()).placements
+    assert [(it.probes[0][0].net, it.probes[0][0].cycle) for it in placements][:1] == [("y", 1)]
+
+
+@pytest.mark.parametrize("select", [0, 1])
+def test_a_faint_leak_through_a_shut_multiplexer_vanishes_when_relaxed(monkeypatch, select):
+    monkeypatch.setattr(job, "relaxed_remedy", relaxed_remedy)
+    result = verify(
+        weakly_masked(7, select=select), VerifyOptions(jobs=1, traces=65536), Progress()
+    )
+    assert result.leaks
+    assert ("up to cycle 1" in (result.relaxed_remedy or "")) == (select == 0)
 
 
 def test_threads_a_cluster_and_a_checkpoint_change_nothing(monkeypatch):

@@ -12,7 +12,7 @@ import pytest
 from benchmarks.probing import sampling_alone, without_advice
 from tests.experiments.verify.circuits import bench_of, data, register, verified
 from tests.support import cli, cli_json
-from togglescope.analysis.probing import budget, examination, induction, procedure, sampling
+from togglescope.analysis.probing import budget, examination, induction, probes, procedure, sampling
 from togglescope.experiments.core import checkpoints
 from togglescope.experiments.core.opening import open_bench
 from togglescope.experiments.core.progress import Progress
@@ -91,6 +91,13 @@ def test_open_probes_that_fill_the_memory_are_still_sampled(monkeypatch, design,
     result = sampled(design)
     assert result["verdict"] == verdict
     assert verdict == "leak" or result["orders"]["1"]["methods"]["untested"] == 0
+
+
+@pytest.mark.parametrize("design", ["ti-loop-overwrite", LEAKY])
+def test_keeping_the_twin_runs_changes_nothing(monkeypatch, design):
+    simulated = sampled(design)
+    monkeypatch.setattr(probes, "_TWIN_CALLS_BEFORE_KEEPING", 1)
+    assert sampled(design) == simulated
 
 
 def test_more_effort_decides_more():
