@@ -166,8 +166,8 @@ class ProbedCircuit:
                 self._twins[traces] = every, self._twin_runs(every, traces)
         if traces not in self._twins:
             return self._twin_runs(variables, traces), rows, variables
-        every, runs = self._twins[traces]
-        return runs.take(np.searchsorted(every, variables)), rows, variables
+        held, runs = self._twins[traces]
+        return runs.take(np.searchsorted(held, variables)), rows, variables
 
     def forget(self) -> None:
         """Free the tables that are made again where they are needed."""

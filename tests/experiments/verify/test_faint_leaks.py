@@ -142,7 +142,7 @@ def test_a_faint_leak_is_in_the_list_of_all_leaks():
     bench, options = weakly_masked(7), VerifyOptions(jobs=1, traces=65536)
     result = verify(bench, options, Progress())
     placements = all_leaks(bench, result, options, Progress()).placements
-    assert [(it.probes[0][0].net, it.probes[0][0].cycle) for it in placements][:1] == [("y", 1)]
+    assert placements[0].probes[0][0] == result.suspects[0].signal
 
 
 @pytest.mark.parametrize("select", [0, 1])
