@@ -35,6 +35,7 @@ PEERS = {
     "icarus-cell": "Icarus, one delay a cell",
 }
 FIRST_RELEASE = "bd6c0ac"
+NAMES_THEN = {"speck96-ti-paper-refresh": "speck96-ti"}
 
 _IN_FIRST_RELEASE = """
 import sys
@@ -71,7 +72,7 @@ def first_release_rate(name: str, traces: int) -> float:
         repository = Path(__file__).parents[1]
         archive = subprocess.check_output(["git", "archive", FIRST_RELEASE], cwd=repository)
         subprocess.run(["tar", "-x"], input=archive, cwd=root, check=True)
-    subject = os.path.abspath(name) if os.path.exists(name) else name
+    subject = os.path.abspath(name) if os.path.exists(name) else NAMES_THEN.get(name, name)
     command = [sys.executable, "-c", _IN_FIRST_RELEASE, subject, str(traces)]
     environment = os.environ | {"PYTHONPATH": str(root.parent)}
     return traces / float(subprocess.check_output(command, cwd=root, env=environment))
