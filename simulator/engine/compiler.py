@@ -178,7 +178,9 @@ class Compiler:
         holds, run = np.ones((stimulus.cycles, len(facts)), bool), self.start(stimulus)
         run.narrow()
         for schedule, cycle, select in self.untimed.recorded(compile_values, run, "general"):
+            began = time.perf_counter()
             run.execute(schedule, cycle, select, Outputs(facts=facts, holds=holds))
+            self.seconds += time.perf_counter() - began
         return holds.reshape(stimulus.cycles, -1, 5)
 
     @contextmanager

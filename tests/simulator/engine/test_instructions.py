@@ -101,6 +101,18 @@ def test_every_tally_sums_the_energy_of_the_toggles():
     assert used >= set(range(instructions.ONES + 1, instructions.TOGGLES3))
 
 
+def test_both_counters_of_toggles_agree_with_the_waveform():
+    simulator = large(0, "plain")
+    stimulus, nets = RandomStimulus(simulator.netlist, 0), simulator.netlist.net_count
+    stimulus.groups[:] = 0
+    stimulus.groups[0] = 1
+    wave = simulator.waveform(stimulus, 0)
+    for cycle, activity in enumerate(simulator.activity(stimulus)):
+        toggles = np.bincount(wave.net[wave.cycle == cycle], minlength=nets)
+        assert (activity.toggles[:, 1] == toggles).all()
+    assert opcodes_run(simulator) >= {instructions.TOGGLES3, instructions.TOGGLES7}
+
+
 @given(st.integers(0, 2**32), st.sampled_from(["none", "plain", "varied"]), st.data())
 def test_a_fact_that_breaks_in_the_middle_of_a_run_is_noticed(seed, clocking, data):
     netlist, clock = random_circuit(seed, 30, clocking=clocking)
