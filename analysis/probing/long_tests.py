@@ -11,7 +11,6 @@ from itertools import product
 from typing import NamedTuple
 
 import numpy as np
-from scipy import stats
 
 from . import gtest
 from .excerpt import Excerpt
@@ -58,16 +57,15 @@ def compare_scenarios(
         for run in runs_of(weights, _MOST_CELLS)
     ]
     screen = partial(_screen, circuit, tests.excerpt, tests.xors)
-    score, *rest = np.concatenate(
-        [*circuit.workers.passes(screen, passes, len(sets) * tests.traces)]
-    ).T
-    screening = Screening(score, *(it.astype(np.int64) for it in rest))
+    results = circuit.workers.passes(screen, passes, len(sets) * tests.traces)
+    score, parity, pair = np.concatenate(list(results)).T
+    screening = Screening(score, parity.astype(np.int64), pair.astype(np.int64))
     draw = partial(_two_scenarios, tests.excerpt, tests.xors)
     return confirm_nominees(circuit, sets, draw, screening, confirming, stage, share)
 
 
 def _screen(circuit: ProbedCircuit, excerpt: Excerpt, xors: Sets, own: Pass) -> Floats:
-    """By set: its score, its most varying XOR, and the pair of scenarios that differ most in it."""
+    """By set: its score, its most varying XOR, and the pair of scenarios that differ most."""
     rows, local = own.sets.renumbered()
     program, start = excerpt.program(xors.take(rows)), np.append(0, np.cumsum(1 << local.sizes))
 
@@ -90,15 +88,20 @@ def _screen(circuit: ProbedCircuit, excerpt: Excerpt, xors: Sets, own: Pass) -> 
 
 def _scored(tables: Ints) -> tuple[float, int, int]:
     """By Pearson's test of the whole table, or by the XOR whose bias varies most."""
+    from scipy.special import chdtrc, ndtri
+
     used = tables[:, tables.any(axis=0)]
-    pearson = _SCENARIOS * (used.var(axis=0) / used.mean(axis=0)).sum()
-    of_table = stats.chi2.sf(pearson, (_SCENARIOS - 1) * max(used.shape[1] - 1, 1))
-    biases = np.array([gtest.walsh(it) for it in tables])
+    cells = used / np.sqrt(used.mean(axis=0))
+    freedom = (_SCENARIOS - 1) * max(used.shape[1] - 1, 1)
+    of_table = chdtrc(freedom, _SCENARIOS * cells.var(axis=0).sum())
+
+    biases = np.array([gtest.walsh(it) for it in tables]) / np.sqrt(tables[0].sum())
     parity = int(biases.var(axis=0).argmax())
-    peak = _SCENARIOS * biases[:, parity].var() / tables[0].sum()
-    of_parity = tables.shape[1] * stats.chi2.sf(peak, _SCENARIOS - 1)
-    pair = _SCENARIOS * biases[:, parity].argmax() + biases[:, parity].argmin()
-    return stats.norm.isf(np.clip(min(of_table, of_parity), 1e-300, 0.5)), parity, int(pair)
+    of_parity = tables.shape[1] * chdtrc(_SCENARIOS - 1, _SCENARIOS * biases[:, parity].var())
+
+    evidence = cells if of_table < of_parity else biases[:, [parity]]
+    pair = int(np.square(evidence[:, None] - evidence).sum(axis=2).argmax())
+    return -ndtri(np.clip(min(of_table, of_parity), 1e-300, 0.5)), parity, pair
 
 
 def _two_scenarios(
