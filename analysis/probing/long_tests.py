@@ -22,7 +22,8 @@ from .protocols import Floats
 from .sampling import Differences, Pass, Screening, confirm_nominees
 from .sets import Ints, Sets, Words
 
-_SCENARIOS = 4
+_SCENARIOS = 8
+"""With fewer, a bias often has the same sign in all. With more, each gets too few traces."""
 _WORDS_AT_ONCE, _WORDS_PER_TASK = 1 << 9, 1 << 13
 _MOST_CELLS, _MOST_SETS = 1 << 21, 2048
 """Of one pass. With more, its tables and traces would take much memory in each thread."""

@@ -115,8 +115,8 @@ def test_the_mended_twin_stays_silent(others):
 
 def test_a_table_takes_in_the_kin_of_a_nominee(monkeypatch):
     """The first halves share their masks. Single XORs get too few traces to show anything."""
-    monkeypatch.setattr(faint, "ENOUGH_TRACES", 256)
-    monkeypatch.setattr(faint, "_TRACES_OF_AN_XOR", 256)
+    monkeypatch.setattr(faint, "ENOUGH_TRACES", 512)
+    monkeypatch.setattr(faint, "_TRACES_OF_AN_XOR", 512)
     monkeypatch.setattr(faint, "_TRACES_OF_A_TABLE", 1 << 20)
     compared, real = [], faint.compare_scenarios
     monkeypatch.setattr(faint, "compare_scenarios", lambda *it: compared.append(it[1]) or real(*it))
