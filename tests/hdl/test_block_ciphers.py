@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from benchmarks.probing import without_advice
 from tests.hdl.vectors import each_list
 from tests.support import cli_json
 from togglescope.analysis.probing.faint import check_faint_leaks
@@ -84,7 +85,8 @@ def test_a_core_works_on_rotated_randomness(core):
     [("speck96-ti-single-cycle", "non_completeness"), ("speck96-ti-no-refresh", "uniformity")],
 )
 def test_the_failed_specks_fail_for_the_papers_reasons(core, flaw):
-    code, result = cli_json("verify", core, "--no-report", "--effort", 0.01, "-j", 1)
+    with without_advice():
+        code, result = cli_json("verify", core, "--no-report", "--effort", 0.01, "-j", 1)
     assert code == 1
     failed = [name for name, answer in result["properties"].items() if answer == "fail"]
     assert failed == [flaw, "probing"]
