@@ -3,8 +3,9 @@
     ./run python -m benchmarks.planted_faults --faults 200 [--first SEED] [--core NAME ...]
 
 An added counter switches the fault on, and the outputs stay right. Whether a fault really leaks is
-decided without `verify`: by a fixed-against-random chi-squared test of the bits that the planted
-probe sees. The exit code is 1 if such a fault is passed, or if the harmless control fails.
+decided without `verify`: by a chi-squared test of the bits that the planted probe sees, for random
+data and for five fixed values. The exit code is 1 if such a fault is passed, or if the harmless
+control fails.
 """
 
 import argparse
@@ -37,7 +38,8 @@ CORES = (
     "prince-ti-o1-td1-quadratic",
     "prince-ti-o1-d1-quadratic",
 )
-_TRACES = 16 * LANES
+_TRACES = 64 * LANES
+_OTHER_VALUES = 4
 _FALSE_ALARM = 1e-9
 _COUNTER_BITS = 16
 _WIDEST_PROBE = 10
@@ -183,11 +185,11 @@ def _cones(netlist):
     return cone
 
 
-def _sampled(bench, seed, traces, groups, nets, steps):
+def _sampled(bench, seed, traces, groups, nets, steps, data=None):
     """Shape ``(steps, nets, words)``. Public inputs are 0 unless the design file fixes them."""
     inputs = bench.design.inputs.items()
     zeros = {name: 0 for name, it in inputs if it.role == "public" and not (it.fixed or it.choices)}
-    batch = bench.stimulus([seed], traces, groups=groups, values=zeros)
+    batch = bench.stimulus([seed], traces, groups=groups, values=zeros | (data or {}))
     return bench.simulator.values(batch.spanning(steps.start, len(steps)), nets)
 
 
@@ -223,16 +225,28 @@ def sharings_in(bench, step):
     ]
 
 
+def _populations(bench):
+    """Random data is the mean of all fixed values, so two of those can differ far more."""
+    generator = random.Random(0)
+    inputs = bench.wiring.inputs.items()
+    widths = {name: it.bits for name, it in inputs if it.spec.role == "data"}
+    others = [
+        {name: generator.getrandbits(bits) for name, bits in widths.items()}
+        for _ in range(_OTHER_VALUES)
+    ]
+    return [("fixed", None), ("random", None), *(("fixed", data) for data in others)]
+
+
 def really_leaks(bench, probes):
-    """Whether what some probe sees differs between fixed and random data."""
+    """Whether what some probe sees depends on the data."""
     if not probes:
         return False
     nets = sorted({net for probe in probes for net, _ in probe})
     times = [step for probe in probes for _, step in probe]
     steps, column = range(min(times), max(times) + 1), {net: k for k, net in enumerate(nets)}
     groups = [
-        unpack_bits(_sampled(bench, seed, _TRACES, group, nets, steps))
-        for seed, group in enumerate(["fixed", "random"])
+        unpack_bits(_sampled(bench, seed, _TRACES, group, nets, steps, data))
+        for seed, (group, data) in enumerate(_populations(bench))
     ]
     for probe in probes:
         rows, columns = zip(
@@ -241,7 +255,7 @@ def really_leaks(bench, probes):
         weights = 1 << np.arange(len(probe))
         seen = [weights @ bits[rows, columns] for bits in groups]
         counts = np.array([np.bincount(it, minlength=1 << len(probe)) for it in seen])
-        counts = counts[:, counts.sum(axis=0) >= 10]
+        counts = counts[:, counts.sum(axis=0) >= 5 * len(groups)]
         if counts.shape[1] > 1 and chi2_contingency(counts + 1).pvalue < _FALSE_ALARM / len(probes):
             return True
     return False
@@ -287,8 +301,9 @@ def strictly_verified(bench):
 
 def finding_of(planted, exit_code, cycle):
     if not planted.real:
-        control = planted.fault == harmless.__name__
-        return "FALSE ALARM" if control and exit_code == 1 else "not seen to leak"
+        if exit_code != 1:
+            return "not seen to leak"
+        return "FALSE ALARM" if planted.fault == harmless.__name__ else "failed, unconfirmed"
     if exit_code == 1:
         return "caught" if cycle == planted.cycle else "caught in another cycle"
     return "incomplete" if exit_code else "WRONG PASS"

@@ -52,3 +52,8 @@ def test_planted_faults_leak_and_the_control_does_not():
         "in_turn": True,
         "non_uniform": True,
     }
+
+
+def test_the_reference_sees_a_bias_that_random_data_dilutes():
+    planted = planted_faults.plant(open_bench("present80-ti"), 1104)
+    assert (planted.fault, planted.real) == ("non_uniform", True)
