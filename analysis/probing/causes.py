@@ -181,11 +181,11 @@ def _on_the_way(circuit: ProbedCircuit, probe: Cause) -> list[Cause]:
 def _mark_leaking_values(circuit: ProbedCircuit, causes: Sequence[Cause]) -> None:
     """Where a cause's settled value, or its change, leaks by itself, no glitch is needed."""
     glitches = [it for it in causes if it.kind == "glitch" and not it.other_probes]
-    if not glitches:
-        return
-    steps, nodes = np.array([(it.step, it.node) for it in glitches]).T
-    draws = (Group(0, _VALUE_SEED, fixed) for fixed in (True, False))
-    groups = [circuit.sampler.values(steps, nodes, _VALUE_TRACES, draw) for draw in draws]
-    for cause, ours, theirs in zip(glitches, *groups, strict=True):
-        if gtest.confirm_parity(ours[None], theirs[None], np.arange(1)) > _VALUE_SCORE:
-            cause.kind = "value"
+    for scenario in sorted({it.leak.scenario for it in glitches}):
+        own = [it for it in glitches if it.leak.scenario == scenario]
+        steps, nodes = np.array([(it.step, it.node) for it in own]).T
+        draws = (Group(scenario, _VALUE_SEED, fixed) for fixed in (True, False))
+        groups = [circuit.sampler.values(steps, nodes, _VALUE_TRACES, draw) for draw in draws]
+        for cause, ours, theirs in zip(own, *groups, strict=True):
+            if gtest.confirm_parity(ours[None], theirs[None], np.arange(1)) > _VALUE_SCORE:
+                cause.kind = "value"

@@ -1,7 +1,7 @@
 """Decide what placements of probes learn of the secrets, from the real inputs of the run."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +15,7 @@ from .probes import ProbedCircuit
 from .protocols import Group
 from .sampling import Effort, compare_groups, plan_effort
 from .sets import Flags, Ints, Sets, Words
+from .survey import survey, values_to_survey
 from .uniformity import biased_variables
 from .unrolling import SECRET
 
@@ -30,12 +31,14 @@ _LEAST_PROOF_EFFORT = 20_000
 _COST_OF_A_SUCCESS = 0.1
 _MOST_OF_THE_REST = 0.9
 _SHARE_OF_THE_BIASED = 0.75
+_ALARMS_OF_THE_SURVEY = 0.1
 
 
 class _Witness(NamedTuple):
     variables: Ints
     score: float
     complete: bool
+    scenario: int = 0
 
 
 @dataclass
@@ -217,8 +220,15 @@ def _sample(
     tests, effort = _plan_tests(circuit, ledger.sets, budget)
     chosen = _afforded(circuit, ledger, tests.sets, effort, budget)
     label, share = f"Probing at order {order}", share * 0.5 ** (order - 1)
-    sets = tests.sets.take(chosen)
-    found = compare_groups(circuit, sets, _fixed_and_random, effort, 10 + order, label, share)
+    sets, spare = tests.sets.take(chosen), _ALARMS_OF_THE_SURVEY * share
+    draw = _fixed_and_random
+    found = compare_groups(circuit, sets, draw, effort, 10 + order, label, share - spare)
+    # Where the effort did not pay for these tests, it is spent, and the run has a gap.
+    afforded = effort.has_power and len(chosen) == len(tests.sets)
+    if afforded and not found.confirmed and (count := values_to_survey(circuit, budget, sets)):
+        further = range(effort.scenarios, effort.scenarios + count)
+        found = survey(circuit, sets, draw, further, 100 + order, spare)
+        effort = replace(effort, surveyed=count)
     reached, origin = tests.reached(chosen), tests.origin[chosen]
     whole = Method.SAMPLED if effort.has_power else Method.UNDERPOWERED
     wide = ledger.sets.sizes[reached] > effort.widest
@@ -226,7 +236,8 @@ def _sample(
     flagged = origin[found.flagged]
     ledger.leaking[flagged], ledger.method[flagged] = True, Method.SAMPLED
     for position, (witness, score) in found.confirmed.items():
-        ledger.witnesses.setdefault(int(origin[position]), _Witness(witness, score, complete=False))
+        seen = _Witness(witness, score, complete=False, scenario=int(found.scenario[position]))
+        ledger.witnesses.setdefault(int(origin[position]), seen)
     return effort
 
 

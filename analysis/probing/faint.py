@@ -39,7 +39,8 @@ def check_faint_leaks(circuit: ProbedCircuit, examination: Examination) -> None:
     for stretch in stretches(circuit, examination.by_site >= Method.SAMPLED):
         for witness, score, traces in search.leaks_in(stretch.seen.maximal()):
             sites = stretch.sites[stretch.seen.holding(witness)]
-            examination.leaks.append(Leak((int(sites[0]),), witness, score, False, traces))
+            leak = Leak((int(sites[0]),), witness, score, complete=False, faint_after=traces)
+            examination.leaks.append(leak)
             examination.leaking.flat[sites] = True
         if examination.leaks:
             return

@@ -37,14 +37,15 @@ NO_PROBE = 0
 class Leak:
     """Probes at ``sites`` see the variables ``witness``, which depend on a secret together.
 
-    They are ``complete`` if their XOR is a function of the secrets alone. A faint leak took
-    ``faint_after`` traces to show.
+    They are ``complete`` if their XOR is a function of the secrets alone. A sampled leak showed
+    with the fixed values of ``scenario``, and a faint one took ``faint_after`` traces.
     """
 
     sites: tuple[int, ...]
     witness: Ints
     score: float
     complete: bool
+    scenario: int = 0
     faint_after: int | None = None
 
 

@@ -40,11 +40,15 @@ Draw = Callable[[ProbedCircuit, Ints, int, int, tuple[int, ...]], tuple[Words, W
 
 @dataclass(frozen=True)
 class Effort:
-    """``traces`` counts both groups, and is spent once per scenario."""
+    """``traces`` counts both groups, and is spent once per scenario.
+
+    ``surveyed`` counts the further scenarios that got a few traces each.
+    """
 
     traces: int
     scenarios: int
     work: float
+    surveyed: int = 0
 
     @property
     def widest(self) -> int:
@@ -57,7 +61,8 @@ class Effort:
     def least(self, other: "Effort") -> "Effort":
         """What every test of the two was given."""
         traces, scenarios = min(self.traces, other.traces), min(self.scenarios, other.scenarios)
-        return Effort(traces, scenarios, min(self.work, other.work))
+        work, surveyed = min(self.work, other.work), min(self.surveyed, other.surveyed)
+        return Effort(traces, scenarios, work, surveyed)
 
     def costs(self, sets: Sets) -> Ints:
         return self.scenarios * (self.traces + (_COST_OF_A_CELL << sets.sizes))
@@ -66,9 +71,11 @@ class Effort:
 @dataclass
 class Differences:
     """``confirmed`` maps a set to the rows that differ and their score. ``flagged`` has all sets
-    that screening found clearly different, provided that any was confirmed."""
+    that screening found clearly different, provided that any was confirmed. ``scenario`` says, by
+    set, where it differed most."""
 
     flagged: Flags
+    scenario: Ints
     confirmed: dict[int, tuple[Ints, float]] = field(default_factory=dict)
 
 
@@ -136,22 +143,26 @@ def compare_groups(
 
     ``share`` is the part of one of the ``STAGES`` that this comparison takes.
     """
+    circuit.workers.start(label, len(sets) * effort.scenarios)
+    screening = screen_scenarios(circuit, sets, draw, effort.traces, range(effort.scenarios), stage)
+    traces = _traces_to_confirm(circuit, effort)
+    return confirm_nominees(circuit, sets, draw, screening, traces, stage, share)
+
+
+def screen_scenarios(
+    circuit: ProbedCircuit, sets: Sets, draw: Draw, traces: int, scenarios: range, stage: int
+) -> Screening:
+    """Score each set on so many ``traces`` of each scenario, and keep its best."""
     score, parity = np.zeros(len(sets)), np.zeros(len(sets), np.int64)
     scenario = np.zeros(len(sets), np.int64)
-    circuit.workers.start(label, len(sets) * effort.scenarios)
-    runs = list(_runs(circuit, sets, np.arange(len(sets)), effort.traces))
-    passes = [
-        Pass(indices, sets.take(indices), effort.traces, number, (stage, 0, number))
-        for number in range(effort.scenarios)
-        for indices in runs
-    ]
+    runs = [(it, sets.take(it)) for it in _runs(circuit, sets, np.arange(len(sets)), traces)]
+    passes = [Pass(*run, traces, it, (stage, 0, it)) for it in scenarios for run in runs]
     for own, result in _results(circuit, partial(_screen, circuit, draw), passes):
         better = result[:, 0] > score[own.indices]
         chosen = own.indices[better]
         score[chosen], parity[chosen] = result[better].T
         scenario[chosen] = own.scenario
-    screening, traces = Screening(score, parity, scenario), _traces_to_confirm(circuit, effort)
-    return confirm_nominees(circuit, sets, draw, screening, traces, stage, share)
+    return Screening(score, parity, scenario)
 
 
 def confirm_nominees(
@@ -177,7 +188,7 @@ def confirm_nominees(
         for number in np.unique(scenario[nominees]).tolist()
         for indices in _runs(circuit, sets, nominees[scenario[nominees] == number], traces)
     ]
-    found = Differences(np.zeros(len(sets), np.bool_))
+    found = Differences(np.zeros(len(sets), np.bool_), scenario)
     if passes:
         circuit.workers.start("Confirming on fresh traces", len(nominees))
     confirm = partial(_confirm, circuit, draw, {it: int(parity[it]) for it in nominees}, level)

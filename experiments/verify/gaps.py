@@ -9,6 +9,7 @@ from ...analysis.probing.findings import Examination, Method
 from ...analysis.probing.procedure import Findings
 from ...analysis.probing.sampling import DETECTABLE_BIAS, ENOUGH_TRACES
 from ...analysis.probing.sets import Flags
+from ...analysis.probing.survey import SURVEY_TRACES
 from ...netlists.coverage import Assumption, Coverage, Gap, spans_of
 from ...simulator.testbench.design import Design
 from .binding import BoundLife
@@ -160,12 +161,14 @@ def _handshakes(bound: BoundLife) -> list[Gap]:
 
 def _sampling_assumption(examination: Examination) -> Assumption:
     assert examination.effort is not None
-    values = examination.effort.scenarios
+    values, surveyed = examination.effort.scenarios, examination.effort.surveyed
+    survey = f" Large biases were sought with {surveyed:,} more, on {SURVEY_TRACES:,} traces each."
     return Assumption(
         "sampling",
         f"At order {examination.order}, a sampled probe is taken as harmless if no XOR of its bits "
         f"is 1 more often, by {DETECTABLE_BIAS:g} or more, for random secrets than for fixed ones, "
-        f"or the reverse, with {values} set{'s' * (values > 1)} of fixed values.",
+        f"or the reverse, with {values} set{'s' * (values > 1)} of fixed values."
+        + (survey if surveyed else ""),
     )
 
 
