@@ -13,7 +13,14 @@ from .parts import Tests, tests_for
 from .placements import Placements
 from .probes import ProbedCircuit
 from .protocols import Group
-from .sampling import Effort, compare_groups, plan_effort
+from .sampling import (
+    Differences,
+    Effort,
+    compare_groups,
+    confirm_nominees,
+    plan_effort,
+    screen_scenarios,
+)
 from .sets import Flags, Ints, Sets, Words
 from .survey import survey, values_to_survey
 from .uniformity import biased_variables
@@ -229,16 +236,50 @@ def _sample(
         further = range(effort.scenarios, effort.scenarios + count)
         found = survey(circuit, sets, draw, further, 100 + order, spare)
         effort = replace(effort, surveyed=count)
-    reached, origin = tests.reached(chosen), tests.origin[chosen]
+    reached = tests.reached(chosen)
     whole = Method.SAMPLED if effort.has_power else Method.UNDERPOWERED
     wide = ledger.sets.sizes[reached] > effort.widest
     ledger.method[reached] = np.where(wide, Method.IN_PARTS, whole)
+    _record(ledger, tests.origin[chosen], found)
+    if found.confirmed:
+        scenarios = list(dict.fromkeys(found.scenario[sorted(found.confirmed)].tolist()))
+        covered = tests.reached(chosen[found.flagged])
+        _test_alone(circuit, ledger, covered, effort, scenarios[: effort.scenarios], 200 + order)
+    return effort
+
+
+def _test_alone(
+    circuit: ProbedCircuit,
+    ledger: _Ledger,
+    covered: Ints,
+    effort: Effort,
+    scenarios: list[int],
+    stage: int,
+) -> None:
+    """Sets that were tested only within a larger one that leaks. The earliest leak may be theirs.
+
+    The verdict stands by now, so these tests take nothing of the chance of a false alarm.
+    """
+    covered = covered[~ledger.leaking[covered] & (ledger.sets.sizes[covered] <= effort.widest)]
+    costs = effort.costs(ledger.sets.take(covered))
+    chosen = covered[ends_first(costs, EFFORT_AFTER_A_FAILURE * effort.work)]
+    ledger.method[np.setdiff1d(covered, chosen)] = Method.UNTESTED
+    if len(chosen):
+        circuit.workers.start("Narrowing the leaks down", len(chosen) * len(scenarios))
+        sets, draw = ledger.sets.take(chosen), _fixed_and_random
+        best = screen_scenarios(circuit, sets, draw, effort.traces, scenarios, stage)
+        _record(
+            ledger, chosen, confirm_nominees(circuit, sets, draw, best, effort.traces, stage, 1)
+        )
+
+
+def _record(ledger: _Ledger, origin: Ints, found: Differences) -> None:
+    """Test ``i`` was of the set ``origin[i]``."""
     flagged = origin[found.flagged]
     ledger.leaking[flagged], ledger.method[flagged] = True, Method.SAMPLED
     for position, (witness, score) in found.confirmed.items():
         seen = _Witness(witness, score, complete=False, scenario=int(found.scenario[position]))
         ledger.witnesses.setdefault(int(origin[position]), seen)
-    return effort
 
 
 def _afforded(

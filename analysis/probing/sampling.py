@@ -1,6 +1,6 @@
 """The statistical tests: screen many sets, then confirm a few on fresh traces."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from typing import NamedTuple
@@ -150,7 +150,12 @@ def compare_groups(
 
 
 def screen_scenarios(
-    circuit: ProbedCircuit, sets: Sets, draw: Draw, traces: int, scenarios: range, stage: int
+    circuit: ProbedCircuit,
+    sets: Sets,
+    draw: Draw,
+    traces: int,
+    scenarios: Sequence[int],
+    stage: int,
 ) -> Screening:
     """Score each set on so many ``traces`` of each scenario, and keep its best."""
     score, parity = np.zeros(len(sets)), np.zeros(len(sets), np.int64)

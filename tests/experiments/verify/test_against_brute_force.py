@@ -1,6 +1,7 @@
 import random
 
 import numpy as np
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -8,6 +9,7 @@ from benchmarks import mutations
 from benchmarks.probing import sampling_alone
 from benchmarks.probing_oracle import Oracle
 from tests.experiments.verify.circuits import random_bench
+from togglescope.analysis.probing import examination
 from togglescope.analysis.probing.examination import check_probes
 from togglescope.analysis.probing.findings import Examination
 from togglescope.analysis.probing.induction import Induction
@@ -88,6 +90,15 @@ def test_the_g_test_alone_raises_no_false_alarm_and_misses_no_design(seed):
         found, truth = leaking_sites(*bound_and_oracle(seed, traces=8192))
     assert found <= truth
     assert bool(found) == bool(truth)
+
+
+@pytest.mark.parametrize("seed", [42, 43])
+def test_a_probe_that_sees_part_of_what_a_leaking_one_sees_gets_its_own_test(seed, monkeypatch):
+    with sampling_alone():
+        found, truth = leaking_sites(*bound_and_oracle(seed, traces=8192))
+        assert found == truth
+        monkeypatch.setattr(examination, "_test_alone", lambda *_: None)
+        assert leaking_sites(*bound_and_oracle(seed, traces=8192))[0] < truth
 
 
 @given(SEEDS, st.sampled_from([1, 3, 100]))
