@@ -292,17 +292,18 @@ def plant(sound, seed):
 
 
 def strictly_verified(bench):
-    """The exit code, and the earliest cycle of a leaking probe."""
+    """The exit code, the earliest cycle of a leaking probe, and how many probes were sampled."""
     with without_advice():
         outcome = outcome_of(verify(bench, VerifyOptions(jobs=1, strict=True), Progress()))
     probes = [it for it in outcome.data["suspects"] if it.get("role", "probe") == "probe"]
-    return outcome.exit_code, min((it["cycle"] for it in probes), default=None)
+    cycle = min((it["cycle"] for it in probes), default=None)
+    return outcome.exit_code, cycle, outcome.data["orders"]["1"]["methods"]["sampled"]
 
 
 def finding_of(planted, exit_code, cycle):
     if not planted.real:
         if exit_code != 1:
-            return "not seen to leak"
+            return "not seen to leak, " + ("incomplete" if exit_code else "passed")
         return "FALSE ALARM" if planted.fault == harmless.__name__ else "failed, unconfirmed"
     if exit_code == 1:
         return "caught" if cycle == planted.cycle else "caught in another cycle"
@@ -319,11 +320,12 @@ def main():
     for seed in range(given.first, given.first + given.faults):
         core = cores[seed % len(cores)]
         planted, began = plant(sound(core), seed), time.process_time()
-        exit_code, cycle = strictly_verified(planted.bench)
+        exit_code, cycle, sampled = strictly_verified(planted.bench)
         totals[finding := finding_of(planted, exit_code, cycle)] += 1
         print(
             f"seed {seed}: {core}, {planted.fault} in cycle {planted.cycle}: {finding} "
-            f"(exit {exit_code}, cycle {cycle}, {time.process_time() - began:.0f} CPU seconds)",
+            f"(exit {exit_code}, cycle {cycle}, {sampled:,} probes sampled, "
+            f"{time.process_time() - began:.0f} CPU seconds)",
             flush=True,
         )
     print(", ".join(f"{name}: {count}" for name, count in sorted(totals.items())))

@@ -51,6 +51,7 @@ def sampling_alone(shrink=False, faint=False):
     search = procedure.check_faint_leaks if faint else lambda *_: None
     with (
         without_induction,
+        mock.patch("togglescope.analysis.probing.induction._telling", return_value=[]),
         mock.patch.object(procedure, "check_faint_leaks", search),
         mock.patch.multiple(examination, **skipped),
     ):

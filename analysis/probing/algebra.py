@@ -38,13 +38,15 @@ class Term(NamedTuple):
 
     ``masks`` are those on which it depends, and ``secret`` says whether it may depend on a secret.
     A mask depends on itself alone. Any other variable with ``masks`` is *opaque*: it stands for
-    some function of them whose form was given up.
+    some function of them whose form was given up. A secret is ``blurred`` if masks that were given
+    up may have gone into it, so that it may be a random bit.
     """
 
     factors: frozenset[Value]
     masks: frozenset[int]
     secret: bool
     degree: int
+    blurred: bool = False
 
 
 class ExhaustedError(Exception):
@@ -81,6 +83,7 @@ class Algebra:
         self.terms = list(terms) or [Term(frozenset(), NOTHING, False, 0)]
         self.masks = {number for number, term in enumerate(self.terms) if number in term.masks}
         self.secrets = {number for number, term in enumerate(self.terms) if term.secret}
+        self.blurred = {number for number, term in enumerate(self.terms) if term.blurred}
         self.work = 0
         self.verdicts: dict[frozenset[Value], bool] = {}
         self._products = {term.factors: k for k, term in enumerate(self.terms) if term.factors}
@@ -92,8 +95,10 @@ class Algebra:
         self.masks.add(len(self.terms))
         return self.variable(secret=False, masks=frozenset({len(self.terms)}))
 
-    def variable(self, *, secret: bool, masks: frozenset[int] = NOTHING) -> Value:
-        return frozenset({self._add(Term(frozenset(), masks, secret, 1))})
+    def variable(
+        self, *, secret: bool, masks: frozenset[int] = NOTHING, blurred: bool = False
+    ) -> Value:
+        return frozenset({self._add(Term(frozenset(), masks, secret, 1, blurred))})
 
     def product(self, factors: Iterable[Value]) -> Value:
         distinct = frozenset(factors) - {ONE}
@@ -102,14 +107,17 @@ class Algebra:
         if len(distinct) <= 1:
             return next(iter(distinct), ONE)
         if distinct not in self._products:
-            _, masks, secrets, degrees = zip(*map(self._summary, distinct), strict=True)
-            term = Term(distinct, NOTHING.union(*masks), any(secrets), sum(degrees))
+            _, masks, secrets, degrees, blurred = zip(*map(self._summary, distinct), strict=True)
+            term = Term(distinct, NOTHING.union(*masks), any(secrets), sum(degrees), any(blurred))
             self.work += len(distinct) + len(term.masks) // 4
             self._products[distinct] = self._add(term)
         return frozenset({self._products[distinct]})
 
     def has_secret(self, value: Value) -> bool:
         return not self.secrets.isdisjoint(value)
+
+    def is_blurred(self, value: Value) -> bool:
+        return not self.blurred.isdisjoint(value)
 
     def masks_of(self, terms: Iterable[int]) -> frozenset[int]:
         masks = [self.terms[term].masks for term in terms]
@@ -170,7 +178,8 @@ class Algebra:
         """The masks, secrets and degree of a whole value, which is a factor of many products."""
         if value not in self._summaries:
             degree = max((self.terms[term].degree for term in value), default=0)
-            summary = Term(frozenset(), self.masks_of(value), self.has_secret(value), degree)
+            secret, blurred = self.has_secret(value), self.is_blurred(value)
+            summary = Term(frozenset(), self.masks_of(value), secret, degree, blurred)
             self.room.take(bytes_of([value, summary.masks]))
             self._summaries[value] = summary
         return self._summaries[value]
@@ -187,6 +196,8 @@ class Algebra:
         self.room.take(2 * _BYTES_PER_SET + _BYTES_PER_MEMBER * len(term.masks))
         if term.secret:
             self.secrets.add(len(self.terms))
+        if term.blurred:
+            self.blurred.add(len(self.terms))
         self.terms.append(term)
         self.work += 4
         return len(self.terms) - 1

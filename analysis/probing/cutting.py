@@ -171,18 +171,21 @@ def _renamed(algebra: Algebra, values: list[Value], others: list[Value]) -> list
 
     def rename(value: Value) -> Value:
         masks = algebra.masks_of(value & forgotten)
+        blurred = algebra.is_blurred(value & forgotten) or not masks <= usable
         secret, masks = algebra.has_secret(value & forgotten) or bool(masks), masks & usable
         # The name also takes in earlier names that are no worse, so that values stay short.
-        part = {
+        part = (value & forgotten) | {
             it
             for it in value - kept
-            if it in forgotten or (terms[it].secret <= secret and terms[it].masks <= masks)
+            if terms[it].secret <= secret
+            and terms[it].masks <= masks
+            and terms[it].blurred <= blurred
         }
-        return value - part | algebra.variable(secret=secret, masks=masks)
+        return value - part | algebra.variable(secret=secret, masks=masks, blurred=blurred)
 
     # The worst terms go first. Else a known bit could come out as the XOR of two new secrets.
     opaque = {it for it in forgotten if terms[it].masks}
-    for pivots in (opaque, forgotten & algebra.secrets, forgotten):
+    for pivots in (opaque, forgotten & algebra.blurred, forgotten & algebra.secrets, forgotten):
         values = eliminate(algebra, values, pivots, rename)
     return values
 
@@ -214,4 +217,4 @@ class _Numbers:
         factors = frozenset(map(self.of, sorted(term.factors, key=sorted)))
         masks = frozenset({len(self.terms)}) if old in self._algebra.masks else self.of(term.masks)
         self._number[old] = len(self.terms)
-        self.terms.append(Term(factors, masks, term.secret, term.degree))
+        self.terms.append(term._replace(factors=factors, masks=masks))

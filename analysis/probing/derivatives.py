@@ -110,7 +110,8 @@ class Derivatives:
         if not masks:
             return ONE if number == ONE_TERM else frozenset({number})
         if not term.factors:
-            return algebra.variable(secret=term.secret, masks=term.masks - masks)
+            left = term.masks - masks
+            return algebra.variable(secret=term.secret, masks=left, blurred=term.blurred)
         factors = (self._without(it, masks) for it in sorted(term.factors, key=sorted))
         product = algebra.product(factors)
         # A function of the secrets alone must have one form, or it would get several names.

@@ -55,7 +55,8 @@ class Examination:
 
     ``by_site`` holds, by step and probe, the least certain method of any placement that a site is
     part of, or ``NO_PROBE``. ``leaking`` marks the sites of leaking placements likewise. If the
-    effort ran out, ``whole_within`` may give a distance within which it did not.
+    effort ran out, ``whole_within`` may give a distance within which it did not. The sites in
+    ``telling`` were sampled, though the proof found that they depend on the secrets of a cut.
     """
 
     order: int
@@ -66,6 +67,7 @@ class Examination:
     leaks: list[Leak] = field(default_factory=list)
     effort: Effort | None = None
     whole_within: int | None = None
+    telling: Ints = field(default_factory=lambda: np.zeros(0, np.int64))
 
     @classmethod
     def of(cls, order: int, total: int, standing: Flags) -> "Examination":

@@ -156,12 +156,17 @@ class _Rows(dict[Value, tuple[int, int]]):
 
 
 def _enumerated(algebra: Algebra, values: list[Value]) -> bool:
-    terms = NOTHING.union(*values)
-    if len(values) > _MOST_VALUES or not 0 < len(algebra.masks_of(terms)) < _MOST_VARIABLES:
-        return False
-    variables = algebra.variables_of(terms)
+    masks = algebra.masks_of(NOTHING.union(*values))
+    return 0 < len(masks) < _MOST_VARIABLES and bool(alike_for_all_secrets(algebra, values))
+
+
+def alike_for_all_secrets(algebra: Algebra, values: list[Value]) -> bool | None:
+    """Rule 5, which is exact. None if there are too many values to try."""
+    if len(values) > _MOST_VALUES:
+        return None
+    variables = algebra.variables_of(NOTHING.union(*values))
     if len(variables) > _MOST_VARIABLES or any(map(algebra.is_opaque, variables)):
-        return False
+        return None
     masks, secrets = sorted(variables & algebra.masks), sorted(variables & algebra.secrets)
     known = sorted(variables.difference(masks, secrets))
     codes = algebra.table(values, [*masks, *secrets, *known])

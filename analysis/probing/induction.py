@@ -16,6 +16,7 @@ import numpy as np
 
 from .algebra import Algebra, ExhaustedError, Room, Value
 from .cutting import State, cut, forget
+from .dependence import Dependence
 from .independence import is_harmless
 from .memo import Memo, Proofs, digest_of
 from .moments import Moment
@@ -191,17 +192,21 @@ class Induction:
                 if len(probes := np.flatnonzero(group & ~harmless)):
                     doubtful = [seen[it] for it in probes]
                     harmless[probes] = self._decide_after_cut(moment.algebra, doubtful)
-        pairs = None
+        pairs, failed = None, list[int]()
         if paired is not None and harmless[paired].all():
             # Steps with other histories often come out of the cut alike.
             question = _PairQuestion(forgotten, tuple(moment.values), task)
             if (pairs := self._memo.pairs.get(question)) is None:
                 widest = paired[_largest([seen[it] for it in paired])]
                 with suppress(ExhaustedError):
-                    pairs = self._decide_pairs(question, moment.algebra, seen, uncut, view, widest)
+                    pairs, failed = self._decide_pairs(
+                        question, moment.algebra, seen, uncut, view, widest
+                    )
         self._count(algebra)
         self._count(moment.algebra)
-        return state, Proofs(harmless, uniform, pairs)
+        # This work is not counted, so that it ends no proof. The attempts that failed took more.
+        unproved = [[it] for it in np.flatnonzero(~harmless).tolist()] + [failed] * bool(failed)
+        return state, Proofs(harmless, uniform, pairs, _telling(moment.algebra, seen, unproved))
 
     def _decide_pairs(
         self,
@@ -211,25 +216,25 @@ class Induction:
         uncut: Moment,
         view: View,
         probes: Ints,
-    ) -> int | None:
-        """How many pairs these probes have, if all are proved."""
+    ) -> tuple[int | None, list[int]]:
+        """How many pairs these probes have, if all are proved, or else the first that is not."""
         if len(probes) > _MOST_PAIRED_PROBES:
-            return None
+            return None, []
         after_cut, count = Pairs(algebra, [seen[it] for it in probes]), math.comb(len(probes), 2)
         if not len(left := after_cut.unproved(after_cut.distinct())):
             # Only a proof that needs nothing from before the cut holds for other histories.
             self._memo.pairs.add(
                 question, count, question.state, self._memory * _SHARE_OF_OLD_PAIRS
             )
-            return count
+            return count, []
         before_cut = Pairs(uncut.algebra, uncut.seen(question.task.following, view, probes)[0])
         ways = (uncut.algebra, before_cut), (algebra, after_cut)
         for pair in before_cut.unproved(left).tolist():
             if not any(self._decide(it, [pairs.meeting(*pair)])[0] for it, pairs in ways):
                 # A leak is likely, and the other methods will find it sooner.
                 self._with_pairs = False
-                return None
-        return count
+                return None, probes[pair].tolist()
+        return count, []
 
     def _algebra_of(self, state: State, old: Algebra) -> Algebra:
         self._count(old)
@@ -266,6 +271,15 @@ def _without_cycle_collection() -> Iterator[None]:
     finally:
         if enabled:
             gc.enable()
+
+
+def _telling(algebra: Algebra, seen: _Seen, placements: list[list[int]]) -> list[list[int]]:
+    dependence, telling = Dependence(algebra), []
+    with suppress(ExhaustedError):
+        for probes in placements:
+            if dependence.is_shown([value for it in probes for value in seen[it]]):
+                telling.append(probes)
+    return telling
 
 
 def _largest(seen: _Seen) -> Flags:

@@ -24,12 +24,14 @@ class Proofs:
 
     ``harmless`` is by probe. ``uniform`` says that the registers were a uniform sharing, or plain
     masks, in the step before. ``pairs`` counts the pairs of probes within the step, if all of them
-    were proved.
+    were proved. ``telling`` lists placements, of one probe or two, that were shown to depend on the
+    secrets of the cut.
     """
 
     harmless: Flags
     uniform: bool
-    pairs: int | None = None
+    pairs: int | None
+    telling: list[list[int]]
 
 
 class Answers(Generic[Answer]):

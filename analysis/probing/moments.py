@@ -84,5 +84,6 @@ def _apply(
         else:
             terms = NOTHING.union(*products[0])
             secret, masks_read = algebra.has_secret(terms), algebra.masks_of(terms)
-            values[source] = algebra.variable(secret=secret, masks=masks_read)
+            blurred = algebra.is_blurred(terms)
+            values[source] = algebra.variable(secret=secret, masks=masks_read, blurred=blurred)
     return values, [leaves[place] for place in update.arrivals.kept]

@@ -38,7 +38,14 @@ from .result import Property
 _LARGEST_GADGET = 1500
 """In cells."""
 _STEPS_OF_A_FIRST_LOOK = 6
-_OF_UNDECIDED_PROBES = "effort", "test-power", "wide-cone", "public-values", "sampling"
+_OF_UNDECIDED_PROBES = (
+    "effort",
+    "test-power",
+    "wide-cone",
+    "public-values",
+    "unconfirmed-leak",
+    "sampling",
+)
 BY_COMPOSITION = Property("pass", "proved by the composition of PINI gadgets")
 
 

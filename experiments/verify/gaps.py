@@ -12,6 +12,7 @@ from ...analysis.probing.sets import Flags
 from ...analysis.probing.survey import SURVEY_TRACES
 from ...netlists.coverage import Assumption, Coverage, Gap, spans_of
 from ...simulator.testbench.design import Design
+from ..core.places import short_source
 from .binding import BoundLife
 from .generator_advice import generator_advice
 from .memory import memory_option, room_for_tables
@@ -34,6 +35,7 @@ def probing_coverage(bound: BoundLife, findings: Findings, options: VerifyOption
             gaps = [_with_a_longer_proof(gap, findings.proof_lacked, options) for gap in gaps]
         if gaps and (advice := generator_advice(bound)):
             gaps = [replace(gap, remedy=f"{advice} {gap.remedy}") for gap in gaps]
+        gaps += [_unconfirmed_leak(bound, it) for it in sampled if len(it.telling)]
         gaps += [gap for it in sampled for gap in _too_many_traces(bound, it, options)]
         gaps += _handshakes(bound) + stray_access_gaps(bound) + bound.generator_gaps
     return Coverage(tuple(gaps), tuple(map(_sampling_assumption, sampled)))
@@ -145,6 +147,24 @@ def _few_public_values(bound: BoundLife, examination: Examination) -> Gap:
         "probes saw only a few of its values.",
         "Give that input a fixed value, and its other values of interest as choices.",
         examination.by_site == Method.SAMPLED,
+    )
+
+
+def _unconfirmed_leak(bound: BoundLife, examination: Examination) -> Gap:
+    node, sites = bound.circuit.node_of(examination.telling[0]), np.zeros_like(examination.leaking)
+    sites.flat[examination.telling] = True
+    source = short_source(bound.life.design, bound.place_of(node)[1])
+    first = bound.net_name(node) + f" ({source})" * bool(source)
+    what = "probes" if examination.order == 1 else "pairs of probes"
+    return _gap(
+        bound,
+        "unconfirmed-leak",
+        f"The proof found {what} that would leak for some inner values{bound.life.in_mode}, first "
+        f"at {first}. Sampling did not show it: the leak may be faint, or need a rare input such "
+        "as a long carry.",
+        "Refresh the sharings that meet there. To see the leak first, list the inputs that you "
+        "suspect under fixed, or raise --effort.",
+        sites,
     )
 
 

@@ -52,14 +52,15 @@ def examine_in_model(
         findings = examiner(bound)
         if _keep_exact_leaks(findings, reprobed):
             break
+        alarmed = bool(findings.leaks) or any(len(it.telling) for it in findings.probing)
         if model == "plain":
-            again = bool(findings.leaks or _undecided(findings)) and reprober.refine_all()
+            again = (alarmed or _undecided(findings)) and reprober.refine_all()
         else:
             # Most designs that fail do so on the exact view too, so the first round is kept small.
-            first = round_number == 0 and not suspected
+            first = round_number == 0 and bool(findings.leaks) and not suspected
             sites = _earliest(findings.leaks) if first else _doubtful(bound.circuit, findings)
             places = _places(bound.circuit, sites, reprobed.owner)
-            again = bool(findings.leaks) and reprober.refine(places)
+            again = alarmed and reprober.refine(places)
         if not again:
             break
     return bound, findings

@@ -15,6 +15,8 @@ from hypothesis import strategies as st
 
 from togglescope.analysis.probing.algebra import ONE, Algebra, ExhaustedError, Room, sum_of
 from togglescope.analysis.probing.cutting import cut, forget
+from togglescope.analysis.probing.dependence import Dependence
+from togglescope.analysis.probing.derivatives import HIGHEST_DEGREE
 from togglescope.analysis.probing.independence import is_harmless
 from togglescope.analysis.probing.pairs import Pairs
 
@@ -110,6 +112,35 @@ def test_forgetting_hides_no_leak(seed):
         places = generator.sample(range(len(values)), min(len(values), generator.randint(1, 4)))
         if is_harmless(Algebra(state.terms), [state.values[it] for it in places]):
             assert not tells(algebra, [values[it] for it in places])
+
+
+@given(SEEDS)
+@settings(max_examples=60)
+def test_a_dependence_is_shown_just_where_there_is_one(seed):
+    algebra, values, generator = tangle(seed)
+    seen = generator.sample(values, min(len(values), generator.randint(1, 5)))
+    assert Dependence(algebra).is_shown(seen) == tells(algebra, seen)
+
+
+def test_in_a_group_too_large_to_try_a_whole_sharing_and_a_biased_value_are_found():
+    algebra = Algebra()
+    first, secret = algebra.mask(), algebra.variable(secret=True)
+    wide = [algebra.product([first, algebra.mask()]) for _ in range(20)]
+    assert Dependence(algebra).is_shown([*wide, first, first ^ secret])
+    assert Dependence(algebra).is_shown([*wide, algebra.product([first, first ^ secret])])
+    assert not Dependence(algebra).is_shown([*wide, first ^ secret ^ algebra.mask()])
+
+
+def test_masks_that_were_given_up_are_not_taken_for_a_secret_that_shows():
+    algebra = Algebra()
+    noise = algebra.product(algebra.mask() for _ in range(HIGHEST_DEGREE + 1))
+    secret = algebra.product(algebra.variable(secret=True) for _ in "ab")
+    values = [noise ^ secret, noise, secret]
+    for _ in range(2):
+        state = forget(algebra, values)
+        algebra, values = Algebra(state.terms), state.values
+        assert not any(is_harmless(algebra, [it]) for it in values)
+        assert [Dependence(algebra).is_shown([it]) for it in values[1:]] == [False, True]
 
 
 def probed(seed):

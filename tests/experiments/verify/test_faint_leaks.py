@@ -105,7 +105,8 @@ def test_a_leak_that_sampling_misses_is_found(monkeypatch, products, others):
     monkeypatch.setattr(procedure, "check_faint_leaks", lambda *_: None)
     result = verified(bench, traces=65536).data
     assert result["verdict"] == "no-leak-detected"
-    assert [it["kind"] for it in result["coverage"]["gaps"]] == ["wide-cone"] * bool(others)
+    kinds = [it["kind"] for it in result["coverage"]["gaps"]]
+    assert kinds == ["wide-cone"] * bool(others) + ["unconfirmed-leak"]
 
 
 @pytest.mark.parametrize("others", [0, 30], ids=["narrow", "wide"])
