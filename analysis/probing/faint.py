@@ -26,6 +26,9 @@ _WIDEST = 16
 _MOST_XORS, _MOST_TABLES = 1024, 3
 # These show one XOR with a correlation of 2**-8, one of 2**-6, and thousands of 2**-12.
 _TRACES_OF_A_CONE, _TRACES_OF_AN_XOR, _TRACES_OF_A_TABLE = 1 << 23, 1 << 20, 1 << 26
+# A bias may change its sign for few values of the secrets only, so many are compared. One that is
+# spread over a whole table drowns in the noise of that many.
+_SCENARIOS, _SCENARIOS_OF_A_TABLE = 32, 8
 _TIMES_TO_CONFIRM = 2
 # The narrow cones of all stretches share one budget, and the wide ones of each get these parts.
 _SHARE_OF_THE_POINTS, _SHARE_OF_THE_TABLES = 0.3, 0.4
@@ -71,7 +74,7 @@ class _Search:
         each = traces * (1 + excerpt.operations / 64 / len(narrow))
         afforded = np.arange(min(math.ceil(self._left_for_cones / each), len(narrow)))
         self._left_for_cones -= each * len(afforded)
-        yield Tests.of_variables(excerpt, narrow.take(afforded), traces)
+        yield Tests.of_variables(excerpt, narrow.take(afforded), traces, _SCENARIOS)
 
     def _of_wide_cones(self, wide: Sets) -> Iterator[Tests]:
         if not len(wide):
@@ -83,7 +86,7 @@ class _Search:
             return
         alone = np.arange(min(len(xors), self._scaled(_MOST_XORS)))
         traces = self._traces(_TRACES_OF_AN_XOR)
-        yield Tests(excerpt, xors.take(alone), Sets.of(alone[:, None]), traces)
+        yield Tests(excerpt, xors.take(alone), Sets.of(alone[:, None]), traces, _SCENARIOS)
 
         left, traces = _SHARE_OF_THE_TABLES * work, self._traces(_TRACES_OF_A_TABLE)
         tables = fullest_tables(variables, wide, xors, _WIDEST)
@@ -91,7 +94,7 @@ class _Search:
             program = excerpt.program(Sets.of(table[:, None]))
             if (cost := traces * (1 + len(program.operations) / 64)) <= left:
                 left -= cost
-                yield Tests.of_variables(excerpt, Sets.of([table]), traces)
+                yield Tests.of_variables(excerpt, Sets.of([table]), traces, _SCENARIOS_OF_A_TABLE)
 
     def _compare(self, tests: Tests) -> list[tuple[Ints, float, int]]:
         """Comparison ``n`` takes ``1 / n - 1 / (n + 1)`` of the chance of a false alarm."""

@@ -22,28 +22,28 @@ from .protocols import Floats
 from .sampling import Differences, Pass, Screening, confirm_nominees
 from .sets import Ints, Sets, Words
 
-_SCENARIOS = 8
-"""With fewer, a bias often has the same sign in all. With more, each gets too few traces."""
 _WORDS_AT_ONCE, _WORDS_PER_TASK = 1 << 9, 1 << 13
-_MOST_CELLS, _MOST_SETS = 1 << 21, 2048
-"""Of one pass. With more, its tables and traces would take much memory in each thread."""
+_MOST_CELLS, _MOST_SETS = 1 << 24, 2048
+"""Of one pass, in all scenarios. With more, its tables and traces would take much memory."""
 
 
 class Tests(NamedTuple):
     """Each of the ``sets`` is a table, whose bits are ``xors`` of the excerpt's variables.
 
-    ``traces`` is a power of two, and counts all scenarios.
+    ``traces`` counts all ``scenarios``, and both are powers of two.
     """
 
     excerpt: Excerpt
     xors: Sets
     sets: Sets
     traces: int
+    scenarios: int
 
     @classmethod
-    def of_variables(cls, excerpt: Excerpt, sets: Sets, traces: int) -> "Tests":
+    def of_variables(cls, excerpt: Excerpt, sets: Sets, traces: int, scenarios: int) -> "Tests":
         variables, rows = sets.renumbered()
-        return cls(excerpt, Sets.of_sizes(np.ones_like(variables), variables), rows, traces)
+        xors = Sets.of_sizes(np.ones_like(variables), variables)
+        return cls(excerpt, xors, rows, traces, scenarios)
 
 
 def compare_scenarios(
@@ -52,23 +52,24 @@ def compare_scenarios(
     """A nominee gets the traces ``confirming``. ``share`` is as in ``compare_groups``."""
     sets, everything = tests.sets, np.arange(len(tests.sets))
     circuit.workers.start("Testing for faint leaks", len(sets))
-    weights = np.maximum(1 << sets.sizes, _MOST_CELLS // _MOST_SETS)
+    weights = np.maximum(tests.scenarios << sets.sizes, _MOST_CELLS // _MOST_SETS)
     passes = [
         Pass(everything[run], sets.take(everything[run]), tests.traces, 0, (stage, 0))
         for run in runs_of(weights, _MOST_CELLS)
     ]
-    screen = partial(_screen, circuit, tests.excerpt, tests.xors)
+    screen = partial(_screen, circuit, tests)
     results = circuit.workers.passes(screen, passes, len(sets) * tests.traces)
     score, parity, pair = np.concatenate(list(results)).T
     screening = Screening(score, parity.astype(np.int64), pair.astype(np.int64))
-    draw = partial(_two_scenarios, tests.excerpt, tests.xors)
+    draw = partial(_two_scenarios, tests)
     return confirm_nominees(circuit, sets, draw, screening, confirming, stage, share)
 
 
-def _screen(circuit: ProbedCircuit, excerpt: Excerpt, xors: Sets, own: Pass) -> Floats:
+def _screen(circuit: ProbedCircuit, tests: Tests, own: Pass) -> Floats:
     """By set: its score, its most varying XOR, and the pair of scenarios that differ most."""
     rows, local = own.sets.renumbered()
-    program, start = excerpt.program(xors.take(rows)), np.append(0, np.cumsum(1 << local.sizes))
+    program = tests.excerpt.program(tests.xors.take(rows))
+    start = np.append(0, np.cumsum(1 << local.sizes))
 
     def count(task: tuple[int, range]) -> Ints:
         counts = np.zeros(start[-1], np.int32)
@@ -78,8 +79,8 @@ def _screen(circuit: ProbedCircuit, excerpt: Excerpt, xors: Sets, own: Pass) -> 
             gtest.add_to_tables(local, values, counts)
         return counts
 
-    tables = np.zeros((_SCENARIOS, start[-1]), np.int64)
-    tasks = list(product(range(_SCENARIOS), _spans(own.traces // _SCENARIOS)))
+    tables = np.zeros((tests.scenarios, start[-1]), np.int64)
+    tasks = list(product(range(tests.scenarios), _spans(own.traces // tests.scenarios)))
     room = program.bytes + 8 * (_WORDS_AT_ONCE * len(rows) + int(start[-1]))
     for (scenario, _), counts in zip(tasks, circuit.workers.map(count, tasks, room), strict=True):
         tables[scenario] += counts
@@ -91,14 +92,14 @@ def _scored(tables: Ints) -> tuple[float, int, int]:
     """By Pearson's test of the whole table, or by the XOR whose bias varies most."""
     from scipy.special import chdtrc, ndtri
 
-    used = tables[:, tables.any(axis=0)]
+    scenarios, used = len(tables), tables[:, tables.any(axis=0)]
     cells = used / np.sqrt(used.mean(axis=0))
-    freedom = (_SCENARIOS - 1) * max(used.shape[1] - 1, 1)
-    of_table = chdtrc(freedom, _SCENARIOS * cells.var(axis=0).sum())
+    freedom = (scenarios - 1) * max(used.shape[1] - 1, 1)
+    of_table = chdtrc(freedom, scenarios * cells.var(axis=0).sum())
 
     biases = np.array([gtest.walsh(it) for it in tables]) / np.sqrt(tables[0].sum())
     parity = int(biases.var(axis=0).argmax())
-    of_parity = tables.shape[1] * chdtrc(_SCENARIOS - 1, _SCENARIOS * biases[:, parity].var())
+    of_parity = tables.shape[1] * chdtrc(scenarios - 1, scenarios * biases[:, parity].var())
 
     evidence = cells if of_table < of_parity else biases[:, [parity]]
     pair = int(np.square(evidence[:, None] - evidence).sum(axis=2).argmax())
@@ -106,20 +107,19 @@ def _scored(tables: Ints) -> tuple[float, int, int]:
 
 
 def _two_scenarios(
-    excerpt: Excerpt,
-    xors: Sets,
+    tests: Tests,
     circuit: ProbedCircuit,
     rows: Ints,
     traces: int,
     pair: int,
     seed: tuple[int, ...],
 ) -> tuple[Words, Words]:
-    program = excerpt.program(xors.take(rows))
+    program = tests.excerpt.program(tests.xors.take(rows))
     groups = np.empty((2, len(rows), traces // 64), np.uint64)
 
     def fill(task: tuple[int, range]) -> None:
         group, words = task
-        scenario = divmod(pair, _SCENARIOS)[group]
+        scenario = divmod(pair, tests.scenarios)[group]
         _fill(circuit, program, scenario, (*seed, group, words.start), groups[group], words)
 
     list(circuit.workers.map(fill, product(range(2), _spans(traces)), program.bytes))

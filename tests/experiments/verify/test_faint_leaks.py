@@ -79,8 +79,9 @@ def weakly_masked(products, *, bits=1, others=0, mended=False, select=None):
     return bench_of(builder, tables, cycles=3)
 
 
-def bound_of(bench, effort=0.01):
-    return BoundLife(lives(bench)[0], VerifyOptions(jobs=1, effort=effort), Progress(), 1)
+def bound_of(bench, effort=0.01, seed=0):
+    options = VerifyOptions(jobs=1, effort=effort, seed=seed)
+    return BoundLife(lives(bench)[0], options, Progress(), 1)
 
 
 def searched(circuit):
@@ -114,10 +115,28 @@ def test_the_mended_twin_stays_silent(others):
     assert not searched(bound_of(weakly_masked(6, others=others, mended=True)).circuit).leaks
 
 
+def test_a_bias_that_changes_for_one_secret_in_eight_is_found():
+    """Eight values of the secret would all miss that one with a third of the seeds."""
+    builder = NetlistBuilder()
+    (clock,), shares = builder.input("clk"), builder.input("a", 6)
+    bits = [xor(builder, shares[bit::3]) for bit in range(3)]
+    all_ones = reduce(partial(builder.gate, "and2_x1"), bits)
+    builder.output("y", [register(builder, clock, all_ones)])
+    bench, found = bench_of(builder, data("a", 2, "to_cycle = 0")), []
+    for seed in range(20):
+        circuit = bound_of(bench, seed=seed).circuit
+        examination = Examination.of(1, 0, circuit.standing)
+        # In this step the register is overwritten, and no probe sees a share any more.
+        examination.by_site[2] = Method.SAMPLED
+        faint.check_faint_leaks(circuit, examination)
+        found.append(bool(examination.leaks))
+    assert sum(found) >= 18
+
+
 def test_a_table_takes_in_the_kin_of_a_nominee(monkeypatch):
     """The first halves share their masks. Single XORs get too few traces to show anything."""
-    monkeypatch.setattr(faint, "ENOUGH_TRACES", 512)
-    monkeypatch.setattr(faint, "_TRACES_OF_AN_XOR", 512)
+    monkeypatch.setattr(faint, "ENOUGH_TRACES", 2048)
+    monkeypatch.setattr(faint, "_TRACES_OF_AN_XOR", 2048)
     monkeypatch.setattr(faint, "_TRACES_OF_A_TABLE", 1 << 20)
     compared, real = [], faint.compare_scenarios
     monkeypatch.setattr(faint, "compare_scenarios", lambda *it: compared.append(it[1]) or real(*it))
