@@ -90,6 +90,7 @@ def _screen(circuit: ProbedCircuit, tests: Tests, own: Pass) -> Floats:
 
 def _scored(tables: Ints) -> tuple[float, int, int]:
     """By Pearson's test of the whole table, or by the XOR whose bias varies most."""
+    from scipy.spatial.distance import pdist, squareform
     from scipy.special import chdtrc, ndtri
 
     scenarios, used = len(tables), tables[:, tables.any(axis=0)]
@@ -102,7 +103,7 @@ def _scored(tables: Ints) -> tuple[float, int, int]:
     of_parity = tables.shape[1] * chdtrc(scenarios - 1, scenarios * biases[:, parity].var())
 
     evidence = cells if of_table < of_parity else biases[:, [parity]]
-    pair = int(np.square(evidence[:, None] - evidence).sum(axis=2).argmax())
+    pair = int(squareform(pdist(evidence)).argmax())
     return -ndtri(np.clip(min(of_table, of_parity), 1e-300, 0.5)), parity, pair
 
 

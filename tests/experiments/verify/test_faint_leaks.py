@@ -1,6 +1,7 @@
 """The search for leaks that are too faint for sampling, and the excerpts that it runs on."""
 
 import pickle
+import tracemalloc
 from functools import partial, reduce
 from pathlib import Path
 
@@ -131,6 +132,20 @@ def test_a_bias_that_changes_for_one_secret_in_eight_is_found():
         faint.check_faint_leaks(circuit, examination)
         found.append(bool(examination.leaks))
     assert sum(found) >= 18
+
+
+def test_the_scenarios_that_differ_most_are_found_in_little_memory():
+    random = np.random.default_rng(0)
+    means, tilt = np.full((32, 1 << 12), 100), random.choice([-10, 10], 1 << 12)
+    means[5], means[20] = 100 + tilt, 100 - tilt
+    tables = random.poisson(means)
+    assert divmod(long_tests._scored(tables)[2], 32) == (5, 20)
+    tracemalloc.start()
+    try:
+        long_tests._scored(tables)
+        assert tracemalloc.get_traced_memory()[1] < 8 * tables.nbytes
+    finally:
+        tracemalloc.stop()
 
 
 def test_a_table_takes_in_the_kin_of_a_nominee(monkeypatch):
