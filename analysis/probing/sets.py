@@ -15,9 +15,11 @@ Words = NDArray[np.uint64]
 
 def scramble(values: Ints) -> Words:
     """A 64-bit hash of each value."""
-    mixed = (values.astype(np.uint64) + np.uint64(1)) * np.uint64(0x9E3779B97F4A7C15)
-    mixed = (mixed ^ mixed >> np.uint64(31)) * np.uint64(0xBF58476D1CE4E5B9)
-    return mixed ^ mixed >> np.uint64(29)
+    mixed = values.astype(np.uint64) + np.uint64(1)
+    for factor, shift in ((0x9E3779B97F4A7C15, 31), (0xBF58476D1CE4E5B9, 29)):
+        mixed *= np.uint64(factor)
+        mixed ^= mixed >> np.uint64(shift)
+    return mixed
 
 
 def first_appearances(keys: Ints) -> tuple[Ints, Ints]:
@@ -78,8 +80,9 @@ class Sets:
 
     def take(self, indices: Ints) -> "Sets":
         sizes = self.start[indices + 1] - self.start[indices]
-        shift = np.repeat(self.start[indices + 1] - np.cumsum(sizes), sizes)
-        return Sets.of_sizes(sizes, self.items[np.arange(len(shift)) + shift])
+        places = np.repeat(self.start[indices + 1] - np.cumsum(sizes), sizes)
+        places += np.arange(len(places))
+        return Sets.of_sizes(sizes, self.items[places])
 
     def mapped(self, table: Ints) -> "Sets":
         return Sets(self.start, table[self.items].astype(np.int32, copy=False))
@@ -106,8 +109,9 @@ class Sets:
 
     def totals(self, weights: Ints | Flags) -> Ints:
         """Per set, the sum of ``weights``, which has one entry for each entry of ``items``."""
-        sums = np.cumsum(weights)
-        return np.diff(np.concatenate([np.zeros(1, sums.dtype), sums])[self.start])
+        sums = np.zeros(len(weights) + 1, np.cumsum(weights[:0]).dtype)
+        np.cumsum(weights, out=sums[1:])
+        return np.diff(sums[self.start])
 
     def holding(self, members: Ints) -> Flags:
         """By set, whether it has all of these distinct members."""
