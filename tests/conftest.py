@@ -1,5 +1,6 @@
 import os
 import shutil
+import signal
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -7,6 +8,9 @@ from hypothesis import HealthCheck, settings
 from tests.support import OSU018
 
 os.environ["TOGGLESCOPE_DEBUG"] = "1"
+
+# A shell's background job ignores Ctrl-C, and the programs that tests interrupt would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 DEBIAN_PACKAGES = {"sta": "opensta", "osu018": "qflow-tech-osu018"}
 
