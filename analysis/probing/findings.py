@@ -63,17 +63,17 @@ class Examination:
     total: int
     by_site: NDArray[np.int8]
     leaking: Flags
+    telling: Flags
     counted: Counter[Method] = field(default_factory=Counter)
     leaks: list[Leak] = field(default_factory=list)
     effort: Effort | None = None
     whole_within: int | None = None
-    telling: Ints = field(default_factory=lambda: np.zeros(0, np.int64))
 
     @classmethod
     def of(cls, order: int, total: int, standing: Flags) -> "Examination":
         """Every site counts as proved, until ``record`` or ``leave_out`` says otherwise."""
         by_site = np.where(standing, Method.PROVED, NO_PROBE).astype(np.int8)
-        return cls(order, total, by_site, np.zeros_like(standing))
+        return cls(order, total, by_site, np.zeros_like(standing), np.zeros_like(standing))
 
     @property
     def methods(self) -> dict[Method, int]:

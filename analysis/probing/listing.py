@@ -101,7 +101,7 @@ def _examine(
     Each site's latest method is kept in ``singles``.
     """
     order, nothing = chunk.sites.shape[1], np.zeros((0, 0), np.bool_)
-    found = _Recorder(order, len(chunk.sites), nothing.astype(np.int8), nothing)
+    found = _Recorder(order, len(chunk.sites), nothing.astype(np.int8), nothing, nothing)
     budget = circuit.settings.budget.scaled(chunk.share)
     check_probes(circuit, [replace(chunk, share=1.0)], found, budget)
     sites, methods, leaking = map(np.concatenate, zip(*found.batches, strict=True))

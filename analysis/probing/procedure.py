@@ -87,7 +87,7 @@ def examine(
     leaks = findings.leaks
     if not leaks:
         for examination in findings.probing:
-            examination.telling = _telling_sites(induction, examination)
+            _mark_telling(induction, examination)
     doubtful, shown_uniform = _steps_for_uniformity(induction, steps[steps < stop], singles)
     budget = budget.scaled(EFFORT_AFTER_A_FAILURE) if leaks else budget
     findings.uniformity = check_uniformity(circuit, doubtful, Sharings(circuit), leaks, budget)
@@ -188,14 +188,13 @@ def _examine_combinations(
             return
 
 
-def _telling_sites(induction: Induction, examination: Examination) -> Ints:
+def _mark_telling(induction: Induction, examination: Examination) -> None:
     """Only sampled ones. Where an exact method passed a telling probe, the cut had overstated."""
-    sampled, telling = examination.by_site == Method.SAMPLED, np.zeros_like(examination.leaking)
+    sampled = examination.by_site == Method.SAMPLED
     for step, proofs in enumerate(induction.proofs):
         for probes in proofs.telling:
             if len(probes) == examination.order and sampled[step, probes].all():
-                telling[step, probes] = True
-    return np.flatnonzero(telling)
+                examination.telling[step, probes] = True
 
 
 def _proved_pairs(circuit: ProbedCircuit, induction: Induction) -> tuple[Flags, int]:

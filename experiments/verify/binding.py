@@ -12,6 +12,7 @@ from ...analysis.probing.sets import Ints, first_appearances
 from ...analysis.probing.unrolling import unroll
 from ...simulator.engine.stimulus import LANES
 from ...simulator.testbench.life import Life
+from ..core.places import short_source
 from ..core.progress import Progress
 from ..core.resources import Resources
 from .extraction import extract
@@ -102,6 +103,10 @@ class BoundLife:
                 return "", ""
             cell = readers[0]
         return netlist.cell_instances[cell], netlist.cell_sources[cell]
+
+    def source_of(self, node: int) -> str:
+        """A node's source line, as reports show it."""
+        return short_source(self.life.design, self.place_of(node)[1])
 
     @cached_property
     def modules(self) -> tuple[list[str], Ints]:

@@ -12,7 +12,6 @@ from ...analysis.probing.sets import Flags
 from ...analysis.probing.survey import SURVEY_TRACES
 from ...netlists.coverage import Assumption, Coverage, Gap, spans_of
 from ...simulator.testbench.design import Design
-from ..core.places import short_source
 from .binding import BoundLife
 from .generator_advice import generator_advice
 from .memory import memory_option, room_for_tables
@@ -35,7 +34,7 @@ def probing_coverage(bound: BoundLife, findings: Findings, options: VerifyOption
             gaps = [_with_a_longer_proof(gap, findings.proof_lacked, options) for gap in gaps]
         if gaps and (advice := generator_advice(bound)):
             gaps = [replace(gap, remedy=f"{advice} {gap.remedy}") for gap in gaps]
-        gaps += [_unconfirmed_leak(bound, it) for it in sampled if len(it.telling)]
+        gaps += [_unconfirmed_leak(bound, it) for it in sampled if it.telling.any()]
         gaps += [gap for it in sampled for gap in _too_many_traces(bound, it, options)]
         gaps += _handshakes(bound) + stray_access_gaps(bound) + bound.generator_gaps
     return Coverage(tuple(gaps), tuple(map(_sampling_assumption, sampled)))
@@ -151,9 +150,8 @@ def _few_public_values(bound: BoundLife, examination: Examination) -> Gap:
 
 
 def _unconfirmed_leak(bound: BoundLife, examination: Examination) -> Gap:
-    node, sites = bound.circuit.node_of(examination.telling[0]), np.zeros_like(examination.leaking)
-    sites.flat[examination.telling] = True
-    source = short_source(bound.life.design, bound.place_of(node)[1])
+    node = bound.circuit.node_of(np.flatnonzero(examination.telling)[0])
+    source = bound.source_of(node)
     first = bound.net_name(node) + f" ({source})" * bool(source)
     what = "probes" if examination.order == 1 else "pairs of probes"
     return _gap(
@@ -164,7 +162,7 @@ def _unconfirmed_leak(bound: BoundLife, examination: Examination) -> Gap:
         "as a long carry.",
         "Refresh the sharings that meet there. To see the leak first, list the inputs that you "
         "suspect under fixed, or raise --effort.",
-        sites,
+        examination.telling,
     )
 
 

@@ -12,7 +12,6 @@ from ...netlists.errors import InputError, NoVerdictError
 from ...simulator.testbench.bench import Bench
 from ...simulator.testbench.blindness import check_outputs_get_data, check_something_unwaived
 from ...simulator.testbench.life import life_coverage, lives
-from ..core.places import short_source
 from ..core.progress import Progress
 from .binding import BoundLife
 from .composition import BY_COMPOSITION, Composition, compose
@@ -235,8 +234,7 @@ def _shares(bound: BoundLife, gadget: Gadget, leaves: tuple[int, ...]) -> tuple[
 
 
 def _signal(bound: BoundLife, node: int, step: int) -> Signal:
-    source = short_source(bound.life.design, bound.place_of(node)[1])
-    return Signal(bound.net_name(node), source, bound.cycle_of(step))
+    return Signal(bound.net_name(node), bound.source_of(node), bound.cycle_of(step))
 
 
 def _property(notion: Notion, tally: _Tally) -> Property:

@@ -52,7 +52,7 @@ def examine_in_model(
         findings = examiner(bound)
         if _keep_exact_leaks(findings, reprobed):
             break
-        alarmed = bool(findings.leaks) or any(len(it.telling) for it in findings.probing)
+        alarmed = bool(findings.leaks) or any(it.telling.any() for it in findings.probing)
         if model == "plain":
             again = (alarmed or _undecided(findings)) and reprober.refine_all()
         else:

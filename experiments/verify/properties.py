@@ -8,7 +8,6 @@ import numpy as np
 from ...analysis.probing.findings import Examination, Method
 from ...analysis.probing.procedure import Findings
 from ...analysis.probing.sets import Ints
-from ..core.places import short_source
 from .binding import BoundLife
 from .result import BiasedSharing, OrderSummary, Property
 
@@ -115,7 +114,7 @@ def _biased(bound: BoundLife, members: Ints) -> BiasedSharing:
     variables = bound.circuit.variables
     members = members[np.argsort(-variables.step[members], kind="stable")]
     nodes = variables.source[members].tolist()
-    source = short_source(bound.life.design, bound.place_of(nodes[0])[1])
+    source = bound.source_of(nodes[0])
     cycle = bound.cycle_of(variables.step[members[0]])
     return BiasedSharing(tuple(map(bound.net_name, nodes)), source, cycle)
 

@@ -10,7 +10,7 @@ from ...analysis.probing.procedure import Findings
 from ...netlists.netlist import Netlist
 from ...simulator.testbench.life import Life
 from ...simulator.testbench.memories.instructions import InstructionTrace
-from ..core.places import net_label, short_source
+from ..core.places import net_label
 from .binding import BoundLife
 from .result import ConeGraph, Signal, Suspect
 
@@ -48,8 +48,7 @@ def with_instructions(
 
 def _suspect(bound: BoundLife, cause: Cause, *, drawn: bool) -> Suspect:
     def signal(node: int, step: int) -> Signal:
-        source = short_source(bound.life.design, bound.place_of(node)[1])
-        return Signal(bound.net_name(node), source, bound.cycle_of(step))
+        return Signal(bound.net_name(node), bound.source_of(node), bound.cycle_of(step))
 
     instance, location = bound.place_of(cause.node)
     return Suspect(
